@@ -1,0 +1,1 @@
+"""Public sets, users' files and the simulated rig, as recordings."""

@@ -1,0 +1,57 @@
+"""A signal with its facts, and where a set of them came from."""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from jaxfault.arrays import Floats
+from jaxfault.errors import InputError
+
+UNKNOWN = "unknown"
+"""The verdict for what belongs to no known class; therefore never a label."""
+
+
+@dataclass(frozen=True)
+class FaultOrders:
+    """Fault frequencies as multiples of shaft speed. `bsf` is the spin order, not twice it."""
+
+    bpfi: float | None = None
+    bpfo: float | None = None
+    bsf: float | None = None
+    ftf: float | None = None
+
+
+@dataclass(frozen=True, eq=False)
+class Recording:
+    """One channel of one measurement. Facts that are not known are empty or None."""
+
+    name: str
+    signal: Floats
+    sample_rate: float
+    label: str = ""
+    condition: str = ""
+    bearing: str = ""
+    machine: str = ""
+    trial: str = ""
+    rpm: float | None = None
+    orders: FaultOrders = FaultOrders()
+    resampled_from: float | None = None
+
+    def __post_init__(self) -> None:
+        finite = np.isfinite(self.signal)
+        if not finite.all():
+            raise InputError(
+                f"{self.name}: {np.count_nonzero(~finite):,} samples are NaN or infinite, the "
+                f"first being sample {np.argmin(finite) + 1:,}. Cut that stretch out, or leave "
+                "the recording out."
+            )
+
+
+@dataclass(frozen=True)
+class Provenance:
+    """What a caption must say about one machine's recordings."""
+
+    machine: str
+    kind: Literal["real", "excerpt", "simulated"]
+    credit: str = ""

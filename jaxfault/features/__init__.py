@@ -1,0 +1,1 @@
+"""From signals to what a method sees: resampling, windows, spectra, envelopes, scaling."""
