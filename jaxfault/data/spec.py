@@ -1,0 +1,80 @@
+"""One `[[data]]` table of a suite: which recordings make up one machine."""
+
+from pathlib import PurePath
+from typing import Annotated, Self
+
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from jaxfault.settings import Settings
+
+Value = bool | int | float | str
+Selection = dict[str, Value | Annotated[list[Value], Field(min_length=1)]]
+"""Rows whose every named column holds the value, or one of the values."""
+
+_SOURCES = ("dataset", "manifest", "simulated")
+_DATASET_KEYS = ("select", "condition", "conditions", "bearing", "complete", "files", "orders")
+
+
+class RigSpec(Settings):
+    """The simulated rig. Each seed is another set of bearings."""
+
+    seed: int = Field(0, ge=0)
+    seconds: float = Field(2.2, ge=0.1, le=600)
+    bearings: int = Field(3, ge=1, le=100, description="bearings of each class")
+
+
+class OrdersSpec(Settings):
+    """Fault frequencies as multiples of shaft speed. `bsf` is the spin order, not twice it."""
+
+    bpfi: PositiveFloat | None = None
+    bpfo: PositiveFloat | None = None
+    bsf: PositiveFloat | None = None
+    ftf: PositiveFloat | None = None
+
+
+class DataSpec(Settings):
+    """One machine: a public data set, a user's manifest or the simulated rig.
+
+    `machine` is empty unless the table sets it; `name` is what to display.
+
+    >>> DataSpec(dataset="cwru").name
+    'cwru'
+    """
+
+    dataset: str | None = Field(None, min_length=1)
+    manifest: str | None = Field(None, min_length=1)
+    simulated: RigSpec | None = None
+
+    machine: str = ""
+    sample_rate: PositiveFloat | None = None
+    hop: PositiveInt | None = None
+
+    select: tuple[Selection, ...] = ()
+    condition: str | None = None
+    conditions: dict[str, str] = Field(default_factory=dict)
+    bearing: str | None = None
+    complete: bool = Field(False, description="require every bearing in every condition")
+    files: tuple[str, ...] = ()
+    orders: OrdersSpec = OrdersSpec()
+
+    @property
+    def name(self) -> str:
+        if self.manifest:
+            return self.machine or PurePath(self.manifest).stem
+        return self.machine or self.dataset or "rig"
+
+    @model_validator(mode="after")
+    def _check_keys_agree(self) -> Self:
+        if sum(getattr(self, key) is not None for key in _SOURCES) != 1:
+            raise ValueError("give exactly one of dataset, manifest and simulated")
+        fields = type(self).model_fields
+        idle = [
+            key
+            for key in _DATASET_KEYS
+            if getattr(self, key) != fields[key].get_default(call_default_factory=True)
+        ]
+        if idle and not self.dataset:
+            raise ValueError(f"only a dataset takes {', '.join(idle)}")
+        if (self.conditions or self.complete) and not self.condition:
+            raise ValueError("conditions and complete need condition, the column that holds them")
+        return self
