@@ -1,6 +1,6 @@
 """A simulated test rig: the data that is always at hand."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -12,7 +12,7 @@ from jaxfault.data.spec import DataSpec, RigSpec
 
 SAMPLE_RATE = 12_000.0
 LABELS = ("normal", "inner", "outer", "rolling_element")
-RPM = {"S0": 1800.0, "S1": 1650.0, "S2": 1500.0, "S3": 1350.0}
+RPM = {"S0": 1800.0, "S1": 1700.0, "S2": 1600.0, "S3": 1500.0}
 ORDERS = FaultOrders(bpfi=5.4152, bpfo=3.5848, bsf=2.3568, ftf=0.3983)  # a 6205
 
 _SLIP = 0.01  # standard deviation of the gap between impacts, as a share of the gap
@@ -40,7 +40,7 @@ class Bearing:
             label,
             resonance=rng.uniform(1500, 4800),
             damping=rng.uniform(0.03, 0.06),
-            severity=rng.uniform(0.4, 0.8),
+            severity=rng.uniform(0.8, 1.6),
             harmonics=tuple(rng.uniform(0.8, 1.2, 5) * 0.5 / np.arange(1, 6)),
         )
 
@@ -48,23 +48,28 @@ class Bearing:
 def simulate_signal(
     bearing: Bearing,
     *,
-    rpm: float = 1800.0,
+    rpm: float | Sequence[float] = 1800.0,
     seconds: float = 2.0,
     sample_rate: float = SAMPLE_RATE,
     orders: FaultOrders = ORDERS,
     seed: int | np.random.Generator = 0,
 ) -> Floats:
-    """White noise, shaft harmonics and the ringing of each fault's impacts, as float32."""
+    """White noise, shaft harmonics and the ringing of each fault's impacts, as float32.
+
+    Several values of `rpm` are evenly spaced in time, and the speed ramps between them.
+    """
     rng = np.random.default_rng(seed)
     samples = round(seconds * sample_rate)
-    turns = np.arange(samples) * (rpm / 60 / sample_rate)
+    knots = np.atleast_1d(rpm)
+    speed = np.interp(np.linspace(0, len(knots) - 1, samples), np.arange(len(knots)), knots)
+    turns = np.cumsum(speed) / 60 / sample_rate
     signal = rng.standard_normal(samples)
     for multiple, amplitude in enumerate(bearing.harmonics, start=1):
         signal += amplitude * np.sin(2 * np.pi * (multiple * turns + rng.random()))
     for fault in bearing.label.split("+"):
         if fault != "normal":
             ringing = _ring(_impacts(fault, orders, turns, rng), bearing, sample_rate)
-            signal += bearing.severity * rpm / _SEVERITY_RPM * ringing
+            signal += bearing.severity * speed / _SEVERITY_RPM * ringing
     return signal.astype(np.float32)
 
 
@@ -83,7 +88,8 @@ def _impacts(fault: str, orders: FaultOrders, turns: Floats, rng: np.random.Gene
     angles = (np.cumsum(rng.normal(1, _SLIP, count)) - rng.random()) / strikes
     load = 1 + 0.8 * np.cos(2 * np.pi * (passes * angles + rng.random()))
     force = load * rng.lognormal(0, 0.2, count)
-    return np.bincount(np.searchsorted(turns, angles), force, len(turns))[: len(turns)]
+    struck = np.bincount(np.searchsorted(turns, angles), force, len(turns))
+    return struck[: len(turns)].astype(float)
 
 
 def _ring(force: Floats, bearing: Bearing, sample_rate: float) -> Floats:

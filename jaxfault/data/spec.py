@@ -77,4 +77,6 @@ class DataSpec(Settings):
             raise ValueError(f"only a dataset takes {', '.join(idle)}")
         if (self.conditions or self.complete) and not self.condition:
             raise ValueError("conditions and complete need condition, the column that holds them")
+        if self.files and not self.select:
+            raise ValueError("files only limits the download: choose the recordings with select")
         return self

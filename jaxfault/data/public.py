@@ -1,0 +1,85 @@
+"""Public data sets, through bearing-datasets, as recordings."""
+
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Any, Literal
+
+import numpy as np
+import pandas as pd
+from bearing_datasets import Dataset
+
+from jaxfault.data.download import get_dataset
+from jaxfault.data.recording import FaultOrders, Provenance, Recording
+from jaxfault.data.selection import select_rows
+from jaxfault.data.spec import DataSpec
+from jaxfault.data.store import check_is_store, data_root, find_build
+from jaxfault.errors import InputError
+
+_STORAGE_ORDER = ["signal_file", "signal_row_group", "signal_row"]
+
+
+def load_public(
+    spec: DataSpec, root: Path | None, announce: Callable[[str], None]
+) -> tuple[Provenance, Iterator[Recording]]:
+    """The recordings that `spec` selects, downloaded first if they are not in `root`.
+
+    The selection is checked at once; each signal is read when the iterator reaches it.
+    """
+    if spec.dataset is None:
+        raise ValueError(f"{spec.name} is not a public data set")
+    store = data_root(root)
+    folder = find_build(spec.dataset, store, spec.files)
+    if folder is None:
+        if root is not None:
+            check_is_store(store, spec.dataset)
+        folder = get_dataset(spec.dataset, root, None, announce, spec.files)
+    try:
+        dataset = Dataset(folder)
+        metadata = dataset.metadata()
+    except (OSError, ValueError) as error:
+        raise _damaged(folder, error) from error
+
+    kind = _kind(dataset.manifest["title"])
+    mend = f"Check the suite's [[data]] table against the set in {folder}."
+    if kind == "excerpt":
+        mend += " That copy is only an excerpt: use another data folder to get the whole set."
+    rows = select_rows(metadata, spec, mend).sort_values(_STORAGE_ORDER)
+    credit = f"{' '.join(dataset.cite().split())} Licence: {dataset.manifest['license']}."
+    provenance = Provenance(spec.name, kind, "" if kind == "simulated" else credit)
+    return provenance, _recordings(dataset, rows, spec)
+
+
+def _kind(title: str) -> Literal["real", "excerpt", "simulated"]:
+    """The library accepts only official files. A build from any others says so in its title."""
+    if "SIMULATED" in title:
+        return "simulated"
+    return "excerpt" if "EXCERPT" in title else "real"
+
+
+def _recordings(dataset: Dataset, rows: pd.DataFrame, spec: DataSpec) -> Iterator[Recording]:
+    for row in rows.to_dict("records"):
+        try:
+            signal = dataset.signal(row["signal_id"])
+        except (OSError, ValueError) as error:
+            raise _damaged(dataset.path, error) from error
+        yield Recording(
+            name=row["recording_id"],
+            signal=signal.astype(np.float32),
+            sample_rate=float(row["fs"]),
+            label=row["fault_type"],
+            condition=row["condition"],
+            bearing=row["bearing"],
+            machine=spec.name,
+            trial=row["trial"],
+            rpm=_positive(row.get("speed_rpm")),
+            orders=FaultOrders(**{k: given or _positive(row.get(k)) for k, given in spec.orders}),
+        )
+
+
+def _positive(value: Any) -> float | None:
+    """A set may lack a column, or fill it with a word where it has no figure."""
+    return float(value) if isinstance(value, int | float) and value > 0 else None
+
+
+def _damaged(folder: Path, error: Exception) -> InputError:
+    return InputError(f"{folder} cannot be read: {error}. Delete that folder to have it rebuilt.")
