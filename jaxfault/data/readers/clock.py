@@ -1,0 +1,108 @@
+"""Tell a time or index column from a signal, and read the sample rate off its stamps."""
+
+import re
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+
+from jaxfault.arrays import Floats
+from jaxfault.data.readers.rates import PLAUSIBLE_HERTZ, RateClue, roundest
+
+_UNITS = {
+    1.0: r"s|secs?|seconds?",
+    1e-3: r"ms|msecs?|millis|milliseconds?",
+    1e-6: r"[uµμ]s|[uµμ]secs?|micros|microseconds?",
+    1e-9: r"ns|nsecs?|nanos|nanoseconds?",
+    60.0: r"mins?|minutes?",
+}
+_ALWAYS_TIME = {"time", "timestamp", "datetime", "date"}
+_TIME_WORDS = _ALWAYS_TIME | {"t", "ts", "times", "timestamps", "elapsed", "zeit", "tout"}
+_FEWEST_TO_JUDGE = 8
+_COARSEST = 2e-3
+
+
+def _words(name: str) -> list[str]:
+    return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower())
+
+
+def _unit(name: str) -> float | None:
+    """Seconds per unit, if the name ends in a unit of time ("m/s" does not)."""
+    last = "".join(_words(name)[-1:]) if "/" not in name or _says_time(name) else ""
+    return next((size for size, names in _UNITS.items() if re.fullmatch(names, last)), None)
+
+
+def _says_time(name: str) -> bool:
+    return name == "X_Value" or not _TIME_WORDS.isdisjoint(_words(name))
+
+
+def is_axis(name: str, values: NDArray[Any], *, alone: bool) -> bool:
+    """Vibration falls about as often as it rises; clocks and counters hardly ever fall.
+
+    The name alone does not do: CWRU calls a signal `X105_DE_time`.
+    """
+    if values.dtype.kind in "mM" or "".join(_words(name)) in _ALWAYS_TIME:
+        return True
+    if (alone or len(values) < _FEWEST_TO_JUDGE) and not _says_time(name):
+        return False
+    head = values[:100_000]
+    rises = np.count_nonzero(head[1:] > head[:-1])
+    falls = np.count_nonzero(head[1:] < head[:-1])
+    # A dead sensor that steps once is no clock.
+    return bool(rises > 20 * falls and (_says_time(name) or rises > len(head) / 1000 + 1))
+
+
+def clock_clues(name: str, values: NDArray[Any], source: str) -> list[RateClue]:
+    """What an axis says about the rate. `name` is empty where the file has no header."""
+    unit = _unit(name)
+    if values.dtype.kind in "mM":
+        values, unit = (values - values[0]) / np.timedelta64(1, "s"), 1.0
+    elif name and unit is None and not _says_time(name):
+        return []
+    if not np.isfinite(values).all():
+        return [RateClue(source, (), doubt="has empty cells")]
+    elapsed = (values - values.min()).astype(np.float64)
+    steps = np.diff(elapsed)
+    if not (steps > 0).any():
+        return [RateClue(source, (), doubt="does not advance")]
+    if unit is None and np.median(steps) == 1 and steps.min() > 0:
+        return []  # It counts samples, whatever it is called.
+
+    rounding = _rounding(values)
+    jumped = _jumps(steps, rounding)
+    step, jumps = float(steps[~jumped].mean()), int(jumped.sum())
+    if not step > 0:
+        return [RateClue(source, (), doubt="is too coarse", jumps=jumps)]
+    scatter = float(np.ptp(elapsed - step * np.arange(len(elapsed))))
+    tolerance = scatter / (step * len(steps)) + 1e-9
+    if jumps or scatter > step + 2 * rounding:
+        # Uneven stamps still show a rate that is far off, if their unit is known.
+        rough = (1 / (step * unit),) if unit else ()
+        return [RateClue(source, rough, 0.25, "is not evenly spaced", jumps)]
+
+    units = [unit] if unit else [1.0, 1e-3, 1e-6, 1e-9]
+    readings = tuple(roundest(1 / (step * each), min(tolerance, _COARSEST)) for each in units)
+    if unit is None and not PLAUSIBLE_HERTZ[0] <= readings[0] <= PLAUSIBLE_HERTZ[1]:
+        doubt = f"advances by {step:.6g} and names no unit, as 'time (ms)' would"
+        return [RateClue(source, readings, tolerance, doubt)]
+    return [RateClue(source, readings, tolerance, "is too coarse" if tolerance > _COARSEST else "")]
+
+
+def _rounding(values: NDArray[Any]) -> float:
+    """The grid that the stamps were rounded to, judged at the end, where it is coarsest."""
+    last = values[-200:].astype(np.float64)
+    if values.dtype.kind != "f":
+        return 1.0
+    spacing = float(np.spacing(np.abs(values[-200:]).max()))
+    for grid in 10.0 ** -np.arange(10):
+        if np.abs(last - grid * np.round(last / grid)).max() <= 4 * spacing:
+            return max(float(grid), spacing)
+    return spacing
+
+
+def _jumps(steps: Floats, rounding: float) -> NDArray[np.bool_]:
+    """The steps that go back, or further on than rounding explains."""
+    usual = float(np.median(steps))
+    if usual > 0 and np.mean(np.abs(steps - usual) < 0.01 * usual) > 0.99:
+        rounding = 0.0  # The step is a whole number of grid units, so nothing was rounded.
+    return (steps < 0) | (steps > 1.5 * (max(usual, 0.0) + rounding))
