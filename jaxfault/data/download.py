@@ -1,5 +1,6 @@
 """Getting a public set: bearing-datasets downloads and builds, after the checks made here."""
 
+import shlex
 import shutil
 import subprocess
 import urllib.error
@@ -151,9 +152,13 @@ def _unavailable(
 ) -> InputError:
     name = definition["name"]
     names = ", ".join(Path(file.name).name for file in missing[:_MOST_LISTED])
+    command = ["jaxfault", "data", "get", name, "--from", "DIR"]
+    if store != data_root(None):
+        command += ["--data", str(store)]
     return InputError(
         f"{name} is not in {store}, and the download failed: {cause}.\n"
         f"Missing: {_amount(missing)}: {names}{', ...' * (len(missing) > _MOST_LISTED)}\n"
         f"Licence: {definition['license']}. Try again, which resumes, or fetch them from "
-        f"{definition['homepage']} on any machine and run `jaxfault data get {name} --from DIR`."
+        f"{definition['homepage']} on any machine and run `{shlex.join(command)}`. The files "
+        "obtained are kept, so a suite that needs only some of them can run once it has those."
     )

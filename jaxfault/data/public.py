@@ -43,6 +43,8 @@ def load_public(
     mend = f"Check the suite's [[data]] table against the set in {folder}."
     if kind == "excerpt":
         mend += " That copy is only an excerpt: use another data folder to get the whole set."
+    elif folder.name != spec.dataset:
+        mend += " It was built from only those files that the key files names."
     rows = select_rows(metadata, spec, mend).sort_values(_STORAGE_ORDER)
     credit = f"{' '.join(dataset.cite().split())} Licence: {dataset.manifest['license']}."
     provenance = Provenance(spec.name, kind, "" if kind == "simulated" else credit)
