@@ -60,6 +60,8 @@ def blaming(path: Path) -> Iterator[None]:
         raise InputError(f"{path}: there is no such file. Check the path.") from None
     except PermissionError:
         raise InputError(f"{path}: you may not read it. Check its permissions.") from None
+    except MemoryError:
+        raise InputError(f"{path}: it is damaged, or too large for memory. Split it.") from None
     except ImportError:
         raise
     except Exception as error:  # On a damaged file the libraries raise every kind, even this one.

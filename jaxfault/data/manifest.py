@@ -1,7 +1,7 @@
 """A user's table of recordings and their facts."""
 
-import math
 import os
+import re
 import unicodedata
 import zlib
 from collections.abc import Iterator
@@ -11,19 +11,24 @@ from pathlib import Path, PureWindowsPath
 from jaxfault.data.files import blaming, check_size, read_recording
 from jaxfault.data.readers.delimited import (
     TEXT_SUFFIXES,
-    may_be_thousands,
     open_text,
     split_fields,
     to_number,
 )
 from jaxfault.data.readers.limits import MEGABYTE
-from jaxfault.data.readers.sheet import ORDERS, find_header, header_problems, read_sheet
+from jaxfault.data.readers.sheet import (
+    ORDERS,
+    find_header,
+    header_problems,
+    read_numbers,
+    read_sheet,
+)
 from jaxfault.data.recording import UNKNOWN, FaultOrders, Recording
 from jaxfault.errors import InputError
 
 MAX_MANIFEST_BYTES = 20 * MEGABYTE
 _HEAD_BYTES = 65_536
-_HIGHEST_ORDER = {"bpfi": 100, "bpfo": 100, "bsf": 50, "ftf": 1}
+_CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
 
 Problem = tuple[int, str]
 """A row's number (0 for the header) and what is wrong with it."""
@@ -102,7 +107,7 @@ def read_manifest(
     rows = []
     for number, fields in table:
         cells = dict.fromkeys(names, "") | dict(zip(names, fields, strict=False))
-        numbers, faults = _numbers(cells)
+        numbers, faults = read_numbers(cells)
         row = ManifestRow(
             row=number,
             path=cells["path"],
@@ -120,7 +125,7 @@ def read_manifest(
                 f"it has {len(fields)} values for {len(names)} columns. Name every column, and "
                 "put quotes around a value that holds the separator."
             )
-        if not row.path or not row.path.replace("\xa0", "").isprintable():
+        if not row.path or _CONTROL.search(row.path):
             faults.append("the path is empty or holds control characters. Type it again.")
         elif labelled and not _is_file(row.file):
             faults.append(_not_found(row))
@@ -178,23 +183,6 @@ def _not_found(row: ManifestRow) -> str:
     return f"there is no file {row.file}. Paths start at the manifest's folder; mind letter case."
 
 
-def _numbers(cells: dict[str, str]) -> tuple[dict[str, float], list[str]]:
-    numbers, faults = {}, []
-    for name in ("sample_rate", "rpm", *ORDERS):
-        if not (text := cells.get(name)):
-            continue
-        value = to_number(text)
-        if value is None or not 0 < value < math.inf:
-            faults.append(f"{name} is {text!r}. Give a plain positive number, or leave it empty.")
-        elif name not in ORDERS and may_be_thousands(text):
-            faults.append(f"{name} {text!r} may mean {value * 1000:g} or {value:g}. Write it so.")
-        elif value >= _HIGHEST_ORDER.get(name, math.inf):
-            faults.append(f"{name} {text} looks like Hz. Divide it by the shaft speed in Hz.")
-        else:
-            numbers[name] = value
-    return numbers, faults
-
-
 def _repeats(rows: list[ManifestRow]) -> Iterator[Problem]:
     first_rows: dict[tuple[str, str], int] = {}
     for row in rows:
@@ -213,10 +201,12 @@ def _naming_problems(rows: list[ManifestRow], *, has_labels: bool) -> Iterator[P
         )
         first_rows: dict[str, int] = {}
         for number, name in names.items():
-            folded = " ".join(unicodedata.normalize("NFC", name).casefold().split())
+            folded = " ".join(unicodedata.normalize("NFKC", name).casefold().split())
             first = first_rows.setdefault(folded, number)
             if required and not name:
                 yield number, f"the {column} is empty. Fill it in, or remove the row."
+            elif _CONTROL.search(name):
+                yield number, f"{column} {name!r} holds a control character. Type it again."
             elif column == "label" and folded == UNKNOWN:
                 yield number, f"the label {name!r} is reserved for verdicts. Choose another."
             elif name != names[first]:

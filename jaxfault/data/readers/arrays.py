@@ -1,6 +1,9 @@
 """MATLAB and NumPy files: trees of named arrays and numbers."""
 
+import atexit
 from collections.abc import Iterator
+from concurrent.futures import BrokenExecutor
+from functools import cache
 from pathlib import Path
 from typing import Any
 
@@ -12,12 +15,30 @@ from jaxfault.errors import InputError
 
 
 def read_matlab(path: Path) -> list[Column]:
-    from pymatreader import read_mat
-
-    variables = read_mat(path)
+    try:
+        variables = _matlab_process().submit(_read_mat, path.absolute()).result()
+    except BrokenExecutor:
+        _matlab_process.cache_clear()
+        raise InputError("it is damaged, or too large for memory. Save it again.") from None
     # Only v5 files have this entry. A v7.3 file's variables come in an order that varies by run.
     ordered = "__header__" in variables
     return _columns(_leaves("", variables, ordered=ordered))
+
+
+@cache
+def _matlab_process() -> Any:
+    """SciPy's parser can crash on a damaged file, which must not end the other files' run."""
+    from loky import ProcessPoolExecutor
+
+    process = ProcessPoolExecutor(1, env={"PYTHONWARNINGS": "ignore", "PYTHONFAULTHANDLER": ""})
+    atexit.register(process.shutdown)
+    return process
+
+
+def _read_mat(path: Path) -> Any:
+    from pymatreader import read_mat
+
+    return read_mat(path)
 
 
 def read_numpy(path: Path) -> list[Column]:

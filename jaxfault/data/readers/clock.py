@@ -71,13 +71,13 @@ def clock_clues(name: str, values: NDArray[Any], source: str) -> list[RateClue]:
     rounding = _rounding(values)
     jumped = _jumps(steps, rounding)
     step, jumps = float(steps[~jumped].mean()), int(jumped.sum())
-    if not step > 0:
+    if not step > 0 or elapsed.max() < 4 * rounding:
         return [RateClue(source, (), doubt="is too coarse", jumps=jumps)]
     scatter = float(np.ptp(elapsed - step * np.arange(len(elapsed))))
     tolerance = scatter / (step * len(steps)) + 1e-9
     if jumps or scatter > step + 2 * rounding:
         # Uneven stamps still show a rate that is far off, if their unit is known.
-        rough = (1 / (step * unit),) if unit else ()
+        rough = (1 / (step * unit), len(steps) / (elapsed.max() * unit)) if unit else ()
         return [RateClue(source, rough, 0.25, "is not evenly spaced", jumps)]
 
     units = [unit] if unit else [1.0, 1e-3, 1e-6, 1e-9]
@@ -101,8 +101,9 @@ def _rounding(values: NDArray[Any]) -> float:
 
 
 def _jumps(steps: Floats, rounding: float) -> NDArray[np.bool_]:
-    """The steps that go back, or further on than rounding explains."""
+    """The steps that go back, or further on than rounding and the usual jitter explain."""
     usual = float(np.median(steps))
     if usual > 0 and np.mean(np.abs(steps - usual) < 0.01 * usual) > 0.99:
         rounding = 0.0  # The step is a whole number of grid units, so nothing was rounded.
-    return (steps < 0) | (steps > 1.5 * (max(usual, 0.0) + rounding))
+    longest = max(usual + rounding, float(np.quantile(steps, 0.9)))
+    return (steps < 0) | (steps > 1.5 * longest)

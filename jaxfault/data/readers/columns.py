@@ -1,9 +1,10 @@
 """What every reader returns: a file's columns in order, the signals among them readable."""
 
+import re
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import partial
-from os.path import commonprefix
+from itertools import takewhile
 from typing import Any
 
 import numpy as np
@@ -61,7 +62,8 @@ def table_columns(
         elif is_axis(name, values, alone=len(table) == 1):
             others[index] = "a time or index column"
             source = f"the time column {names[index]!r}"
-            heading = "" if name.endswith("]") and name[-2].isdigit() else name.split(".")[-1]
+            # A matrix's column, like `data[1]`, is as nameless as one with no header.
+            heading = "" if re.search(r"\[\d+\]$", name) else name
             found += [(name, len(values), clue) for clue in clock_clues(heading, values, source)]
         elif (stated := named_clues(name, float(values[0]))) and (values == values[0]).all():
             others[index] = "the sample rate"
@@ -81,4 +83,5 @@ def table_columns(
 
 def _kinship(one: str, other: str) -> int:
     """How many enclosing structs two dotted names share."""
-    return commonprefix([one, other]).count(".")
+    pairs = zip(one.split(".")[:-1], other.split(".")[:-1], strict=False)
+    return len(list(takewhile(lambda pair: pair[0] == pair[1], pairs)))

@@ -12,6 +12,7 @@ HEAD_LINES = 2_000
 
 _SAMPLE_LINES = 200
 _STAMP = re.compile(r"\d+[-:/.]\d+[-:/.\d TZ+]*(,\d+)?( ?[AP]M)?")
+_SPOILT = re.compile(r"#?n/?a|#\S+[!?]|null|none|err(or)?|[^=:#]*\d[.,]\d{3,}", re.I)
 _UNIT = re.compile(r"[\[(].*[\])]|[mµμun]?s(ec)?|seconds|m?[gv]|m?m/s.{0,2}|pa|n|rpm|-|", re.I)
 
 
@@ -42,9 +43,11 @@ def find_layout(lines: list[str]) -> Layout:
         )
     usual = patterns.most_common(1)[0][0]
     first_row = next(n for n, line in enumerate(lines) if _is_data(line, separator, usual))
+    if first_row and _is_spoilt_data(lines[first_row - 1], separator, usual):
+        first_row -= 1
+    names = _names(lines[:first_row], separator, len(usual))
     if _numbers_the_columns(split_fields(lines[first_row], separator)):
         first_row += 1
-    names = _names(lines[:first_row], separator, len(usual))
     if separator == "," and 0 < len(names) < len(usual) and "." not in "".join(sample):
         raise InputError(
             f"the header names {len(names)} columns but the rows have {len(usual)}, so commas may "
@@ -105,6 +108,16 @@ def _is_data(line: str, separator: str, usual: str) -> bool:
     kinds = _kinds(split_fields(line, separator))
     start = zip(kinds, usual[: usual.index("N") + 1], strict=False)
     return "N" in kinds and all(kind != "W" or wanted == "W" for kind, wanted in start)
+
+
+def _is_spoilt_data(line: str, separator: str, usual: str) -> bool:
+    """Whether the line above the data is a first row with a bad cell, and so no header."""
+    fields = _header_fields(line, separator, len(usual))
+    kinds = _kinds(fields)
+    if len(usual) > 1 and kinds[:1] == usual[0] == "S" and ":" in fields[0]:
+        return True
+    odd = [f for f, kind, wanted in zip(fields, kinds, usual, strict=False) if kind != wanted]
+    return len(kinds) == len(usual) and len(odd) == 1 and bool(_SPOILT.fullmatch(odd[0]))
 
 
 def _numbers_the_columns(fields: list[str]) -> bool:

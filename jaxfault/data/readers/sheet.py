@@ -1,17 +1,25 @@
 """A manifest's cells by column name, wherever its header is and however it is separated."""
 
 import csv
+import math
 import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
-from jaxfault.data.readers.delimited import SEPARATORS, split_fields, tidy_fields
+from jaxfault.data.readers.delimited import (
+    SEPARATORS,
+    may_be_thousands,
+    split_fields,
+    tidy_fields,
+    to_number,
+)
 from jaxfault.errors import InputError
 
 ORDERS = ("bpfi", "bpfo", "bsf", "ftf")
 COLUMNS = ("path", "label", "condition", "bearing", "channel", "sample_rate", "rpm", *ORDERS)
 HEADER_LINES = 50
 
+_HIGHEST_ORDER = {"bpfi": 100, "bpfo": 100, "bsf": 50, "ftf": 1}
 _OTHER_WORDS = {
     "sample_rate": ("fs", "sr", "rate", "hz", "samplingfrequency", "samplingfreq"),
     "rpm": ("speed", "shaftspeed", "speedrpm"),
@@ -78,3 +86,21 @@ def header_problems(names: list[str]) -> Iterator[str]:
                     f"that, or {f'note {heading}'!r} if not."
                 )
                 break
+
+
+def read_numbers(cells: dict[str, str]) -> tuple[dict[str, float], list[str]]:
+    """A row's sound numbers by column, and what is wrong with the others."""
+    numbers, faults = {}, []
+    for name in ("sample_rate", "rpm", *ORDERS):
+        if not (text := cells.get(name)):
+            continue
+        value = to_number(text)
+        if value is None or not 0 < value < math.inf:
+            faults.append(f"{name} is {text!r}. Give a plain positive number, or leave it empty.")
+        elif name not in ORDERS and may_be_thousands(text):
+            faults.append(f"{name} {text!r} may mean {value * 1000:g} or {value:g}. Write it so.")
+        elif value >= _HIGHEST_ORDER.get(name, math.inf):
+            faults.append(f"{name} {text} looks like Hz. Divide it by the shaft speed in Hz.")
+        else:
+            numbers[name] = value
+    return numbers, faults

@@ -1,31 +1,31 @@
-"""National Instruments TDMS files. Channels are named `group.channel`."""
+"""National Instruments TDMS files. A name that two groups use is written `group.channel`."""
 
+import logging
+from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
-from jaxfault.data.readers.columns import Channel, Column, Values, table_columns
+from jaxfault.data.readers.columns import Channel, Column, table_columns
 from jaxfault.data.readers.rates import step_clue
 from jaxfault.errors import InputError
 
 
 def read_tdms(path: Path) -> list[Column]:
     from nptdms import TdmsFile
+    from nptdms.log import log_manager
 
-    file = TdmsFile.read(path)
+    log_manager.set_level(logging.ERROR)  # It would print its own warnings beside our message.
+    with path.open("rb") as stream:
+        file = TdmsFile.read(stream)
     if file.file_status.incomplete_final_segment:
         raise InputError("it was cut off in the middle of its data. Copy or export it again.")
-    table: list[tuple[str, Values]] = []
-    steps: dict[str, float] = {}
-    for group in file.groups():
-        for channel in group.channels():
-            name = f"{group.name}.{channel.name}"
-            table.append((name, channel[:]))
-            # LabVIEW writes a step of 1 for data that has no timing.
-            if (step := channel.properties.get("wf_increment", 1)) != 1:
-                steps[name] = float(step)
-    return [
-        replace(column, clues=[*column.clues, step_clue("wf_increment", steps[column.name])])
-        if isinstance(column, Channel) and column.name in steps
-        else column
-        for column in table_columns(table)
-    ]
+    channels = [channel for group in file.groups() for channel in group.channels()]
+    uses = Counter(channel.name for channel in channels)
+    columns = table_columns([(f"{each.group_name}.{each.name}", each[:]) for each in channels])
+    for index, (channel, column) in enumerate(zip(channels, columns, strict=True)):
+        # LabVIEW writes a step of 1 for data that has no timing.
+        step = float(channel.properties.get("wf_increment", 1))
+        if isinstance(column, Channel) and step != 1:
+            column = replace(column, clues=[*column.clues, step_clue("wf_increment", step)])
+        columns[index] = replace(column, name=channel.name) if uses[channel.name] == 1 else column
+    return columns

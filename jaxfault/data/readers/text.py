@@ -28,7 +28,7 @@ def read_text(path: Path) -> list[Column]:
     import pandas as pd
 
     with open_text(path) as file:
-        head = []
+        head: list[str] = []
         while len(head) < HEAD_LINES and (line := file.readline(_LONGEST_LINE)):
             if len(line) == _LONGEST_LINE or "\0" in line:
                 raise InputError(
@@ -81,19 +81,21 @@ def _values(cells: Any, layout: Layout) -> Values:
         return np.asarray(cells)
     first = cells.dropna().head(1_000).astype(str).str.strip()
     numeric = first.str.fullmatch(_SPELT_NUMBER) | first.map(to_number).notna()
-    if 2 * (numeric | first.str.lower().isin(_MISSING)).sum() <= len(first):
-        return _stamps(cells, first)
-    numbers = pd.to_numeric(cells, errors="coerce").astype(np.float64)
-    odd = cells[numbers.isna() & cells.notna()].astype(str).str.strip()
-    mended = odd.str.replace("−", "-").str.replace(layout.decimal, ".")
-    numbers[odd.index] = pd.to_numeric(mended, errors="coerce").astype(np.float64)
-    bad = odd[numbers[odd.index].isna() & ~odd.str.lower().isin(_MISSING)]
-    if len(bad):
+    is_tag = first.nunique() == 1 and to_number(first.iloc[0]) is None  # like "1 hp" in every row
+    if is_tag or (numeric | first.str.lower().isin(_MISSING)).mean() <= 0.5:
+        values, what = _stamps(cells, first), "a time"
+    else:
+        values, what = pd.to_numeric(cells, errors="coerce").astype(np.float64), "a plain number"
+        odd = cells[values.isna() & cells.notna()].astype(str).str.strip()
+        mended = odd.str.replace("−", "-").str.replace(layout.decimal, ".")
+        values[odd.index] = pd.to_numeric(mended, errors="coerce").astype(np.float64)
+    unread = cells[values.isna() & cells.notna()].astype(str).str.strip()
+    if len(bad := unread[~unread.str.lower().isin(_MISSING)]):
         raise InputError(
             f"line {layout.first_row + bad.index[0] + 1:,} has {bad.iloc[0][:40]!r} in column "
-            f"{cells.name + 1}, where a plain number belongs. Correct or remove it."
+            f"{cells.name + 1}, where {what} belongs. Correct or remove it."
         )
-    return np.asarray(numbers)
+    return np.asarray(values)
 
 
 def _refuse_thousands(cells: Any) -> None:
@@ -110,18 +112,19 @@ def _refuse_thousands(cells: Any) -> None:
         )
 
 
-def _stamps(cells: Any, first: Any) -> Values:
+def _stamps(cells: Any, first: Any) -> Any:
+    """The column as times if it mostly holds them, or else unchanged."""
     import pandas as pd
 
-    if first.str.match(r"\d{4}-\d\d-\d\d[T ]\d").all():
+    if first.str.match(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d:[\d.,]+(?:Z|[-+]|$)").mean() > 0.5:
         text = cells.str.strip().str.replace(",", ".")
         stamps = pd.to_datetime(text, format="ISO8601", utc=True, errors="coerce")
-        return np.asarray(stamps.dt.tz_localize(None))
-    if first.str.contains(r"\d:\d\d:\d\d").all():
+        return stamps.dt.tz_localize(None)
+    if first.str.contains(r"\d:\d\d:\d\d").mean() > 0.5:
         # Whether the day or the month comes first does not matter to the time of day.
         text = cells.str.extract(r"(\d+:\d\d:\d\d(?:[.,]\d+)?)")[0].str.replace(",", ".")
-        return np.asarray(pd.to_timedelta(text, errors="coerce"))
-    return np.asarray(cells, dtype=object)
+        return pd.to_timedelta(text, errors="coerce")
+    return cells
 
 
 def _preamble_clues(preamble: list[str]) -> Iterator[RateClue]:
