@@ -68,6 +68,7 @@ def test_rounded_stamps_give_the_rate(read, rate, form):
         "Sample rate: 1 kHz\nx\n" + rows("{x}"),
         "Sampling frequency [Hz],1000\n" + rows("{n},{x}"),
         "# fs=1000\n" + rows("{x}") + "End of data\n",
+        "2024 pump test\nfs=1000\nx\n" + rows("{x}"),
         ",0,1\n" + rows("{n},{t},{x}"),
         "time,x\n" + rows("{t},{x},0"),
         "time,x,load\n" + rows("{t},{x},1 hp"),

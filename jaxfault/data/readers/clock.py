@@ -41,7 +41,7 @@ def is_axis(name: str, values: NDArray[Any], *, alone: bool) -> bool:
 
     The name alone does not do: CWRU calls a signal `X105_DE_time`.
     """
-    if values.dtype.kind in "mM" or "".join(_words(name)) in _ALWAYS_TIME:
+    if values.dtype.kind in "mM" or "".join(_words(name)) in {*_ALWAYS_TIME, "index"}:
         return True
     if (alone or len(values) < _FEWEST_TO_JUDGE) and not _says_time(name):
         return False
@@ -58,7 +58,7 @@ def clock_clues(name: str, values: NDArray[Any], source: str) -> list[RateClue]:
     if values.dtype.kind in "mM":
         values, unit = (values - values[0]) / np.timedelta64(1, "s"), 1.0
     elif name and unit is None and not _says_time(name):
-        return []
+        return [RateClue(source, (), doubt="is not named as a time, as 'time (s)' would be")]
     if not np.isfinite(values).all():
         return [RateClue(source, (), doubt="has empty cells")]
     elapsed = (values - values.min()).astype(np.float64)

@@ -61,7 +61,7 @@ def table_columns(
             others[index] = "empty"
         elif is_axis(name, values, alone=len(table) == 1):
             others[index] = "a time or index column"
-            source = f"the time column {names[index]!r}"
+            source = f"the column {names[index]!r}"
             # A matrix's column, like `data[1]`, is as nameless as one with no header.
             heading = "" if re.search(r"\[\d+\]$", name) else name
             found += [(name, len(values), clue) for clue in clock_clues(heading, values, source)]

@@ -42,9 +42,7 @@ def find_layout(lines: list[str]) -> Layout:
             "a row for each sample and a column for each channel."
         )
     usual = patterns.most_common(1)[0][0]
-    first_row = next(n for n, line in enumerate(lines) if _is_data(line, separator, usual))
-    if first_row and _is_spoilt_data(lines[first_row - 1], separator, usual):
-        first_row -= 1
+    first_row = _first_row(lines, separator, usual)
     names = _names(lines[:first_row], separator, len(usual))
     if _numbers_the_columns(split_fields(lines[first_row], separator)):
         first_row += 1
@@ -101,6 +99,15 @@ def _commas_part_two_columns(lines: list[str], sample: list[str]) -> bool:
         f"rows like {pairs[0][0].strip()!r} may be two columns, or one with a decimal comma. "
         "Add a header line that names each column."
     )
+
+
+def _first_row(lines: list[str], separator: str, usual: str) -> int:
+    starts = [n for n, line in enumerate(lines) if _is_data(line, separator, usual)]
+    first = starts[0]
+    has_words = "W" in _kinds(split_fields(lines[first], separator))
+    if has_words and len(starts) > 1 and any(map(str.strip, lines[first + 1 : starts[1]])):
+        first = starts[1]  # That was a title like `2024 pump test`, with the header below it.
+    return first - 1 if first and _is_spoilt_data(lines[first - 1], separator, usual) else first
 
 
 def _is_data(line: str, separator: str, usual: str) -> bool:
