@@ -1,0 +1,55 @@
+"""Approximate nearest neighbours, on pynndescent's graph."""
+
+import numpy as np
+
+from jaxfault.arrays import Floats, Ints
+from jaxfault.neighbors.exact import Distance, ExactIndex
+from jaxfault.stopwatch import stage
+
+_GRAPH_DEGREE = 30
+_SEARCH_WIDTH = 0.2
+
+
+class ApproximateIndex:
+    def __init__(self, references: Floats, distance: Distance, k: int, seed: int = 0) -> None:
+        with stage("compilation"):
+            from pynndescent import NNDescent  # many seconds, so only when it is wanted
+
+        self._exact = ExactIndex(references, distance)
+        # Duplicates tie the graph in knots, so it holds each point once and we count the copies.
+        points, owner, self._copies = np.unique(
+            references, axis=0, return_inverse=True, return_counts=True
+        )
+        self._by_point = np.argsort(owner.ravel(), kind="stable")
+        degree = max(_GRAPH_DEGREE, k)
+        self._graph = None
+        if len(points) > 2 * degree:
+            self._graph = NNDescent(points, distance, n_neighbors=degree, random_state=seed)
+            self._graph.prepare()
+
+    def search(self, queries: Floats, k: int, width: float = _SEARCH_WIDTH) -> tuple[Floats, Ints]:
+        """Distances and indices, (queries, k) each. A larger `width` is slower and surer."""
+        if self._graph is None:
+            return self._exact.search(queries, k)
+        points, distances = self._graph.query(queries, k, epsilon=width)
+        # A neighbour that was not found comes back as a valid index at an infinite distance.
+        lost = ~np.isfinite(distances).all(axis=1) | (points < 0).any(axis=1)
+        distances, indices = self._with_copies(distances, points)
+        if lost.any():
+            distances[lost], indices[lost] = self._exact.search(queries[lost], k)
+        return distances, indices
+
+    def recall(self, queries: Floats, distances: Floats) -> float:
+        """The share of the neighbours found that are as near as the true k-th."""
+        true_distances, _ = self._exact.search(queries, distances.shape[1])
+        return float(np.mean(distances <= true_distances[:, -1:] * (1 + 1e-4)))
+
+    def _with_copies(self, distances: Floats, points: Ints) -> tuple[Floats, Ints]:
+        """The first k references, when each distinct point stands for all its copies."""
+        ends = np.cumsum(self._copies[points], axis=1)
+        slots = np.arange(points.shape[1])
+        column = (ends[:, None, :] <= slots[None, :, None]).sum(axis=2)
+        point = np.take_along_axis(points, column, axis=1)
+        from_end = np.take_along_axis(ends, column, axis=1) - slots
+        indices = self._by_point[np.cumsum(self._copies)[point] - from_end]
+        return np.take_along_axis(distances, column, axis=1), indices

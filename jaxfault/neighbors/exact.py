@@ -1,0 +1,87 @@
+"""Exact nearest neighbours in JAX.
+
+Sorting every distance costs more than computing it. So references are taken in small groups: the
+k nearest lie in the k groups with the smallest minima, and only those groups are sorted.
+"""
+
+from typing import Literal
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+from jax import Array
+
+from jaxfault.arrays import Floats, Ints, padded_size
+from jaxfault.compiling import Compiled
+
+Distance = Literal["euclidean", "manhattan", "chebyshev", "chi-square"]
+
+_TILE = 2048  # references whose distances to a block of queries fit a core's cache
+_QUERY_BLOCK = {"cpu": 128}
+_GPU_QUERY_BLOCK = 2048
+# Euclidean minima come from a matrix product, whose rounding can swap near ties.
+_SPARE_GROUPS = 3
+
+
+class ExactIndex:
+    def __init__(self, references: Floats, distance: Distance = "euclidean") -> None:
+        self._count, self._distance = len(references), distance
+        capacity = padded_size(self._count)
+        if capacity > _TILE:
+            capacity = -(-self._count // _TILE) * _TILE
+        padded = np.zeros((capacity, references.shape[1]), np.float32)
+        # Centred, the product's rounding error follows the spread of the points, not their size.
+        self._centre = references.mean(axis=0) * (distance == "euclidean")
+        padded[: self._count] = references - self._centre
+        self._references = jax.device_put(padded)
+
+    def search(self, queries: Floats, k: int) -> tuple[Floats, Ints, padded_size]:
+        """Distances and indices, (queries, k) each, nearest first."""
+        size = _QUERY_BLOCK.get(self._references.device.platform, _GPU_QUERY_BLOCK)
+        padded = np.zeros((-(-len(queries) // size) * size, queries.shape[1]), np.float32)
+        padded[: len(queries)] = queries - self._centre
+        shared = self._references, np.int32(self._count)
+        search = Compiled(_search, self._distance, k).executable(*shared, padded[:size])
+        found = [search(*shared, block) for block in padded.reshape(-1, size, padded.shape[1])]
+        distances, indices = (
+            np.concatenate(part)[: len(queries)] for part in zip(*found, strict=True)
+        )
+        return distances, indices
+
+
+def _between(distance: Distance, left: Array, right: Array) -> Array:
+    gap = jnp.abs(left - right)
+    if distance == "euclidean":
+        return jnp.sqrt((gap**2).sum(axis=-1))
+    if distance == "manhattan":
+        return gap.sum(axis=-1)
+    if distance == "chebyshev":
+        return gap.max(axis=-1)
+    return jnp.where(gap > 0, gap**2 / (jnp.abs(left) + jnp.abs(right)), 0).sum(axis=-1)
+
+
+def _search(
+    distance: Distance, k: int, references: Array, count: Array, queries: Array
+) -> tuple[Array, Array]:
+    capacity, width = references.shape
+    tile = min(capacity, _TILE)
+    # Larger groups leave fewer minima to sort, but more candidates to measure again.
+    group = int(np.clip(2 ** round(np.log2(4 * capacity / (k * width)) / 2), 1, 64))
+    exclusion = jnp.where(jnp.arange(capacity) < count, 0, jnp.inf)
+
+    def group_minima(piece: tuple[Array, Array]) -> Array:
+        points, excluded = piece
+        if distance == "euclidean":
+            ranking = ((points**2).sum(axis=1) + excluded)[:, None] - 2 * points @ queries.T
+        else:
+            ranking = excluded[:, None] + _between(distance, points[:, None], queries[None])
+        return ranking.reshape(-1, group, len(queries)).min(axis=1)
+
+    tiles = references.reshape(-1, tile, width), exclusion.reshape(-1, tile)
+    minima = jax.lax.map(group_minima, tiles).reshape(-1, len(queries)).T
+    best = jnp.sort(jax.lax.top_k(-minima, min(k + _SPARE_GROUPS, capacity // group))[1])
+    candidates = (best[:, :, None] * group + jnp.arange(group)[None, None]).reshape(len(best), -1)
+    points = references.reshape(-1, group, width)[best].reshape(len(best), -1, width)
+    distances = jnp.where(candidates < count, _between(distance, points, queries[:, None]), jnp.inf)
+    nearness, places = jax.lax.top_k(-distances, k)
+    return -nearness, jnp.take_along_axis(candidates, places, axis=1)

@@ -1,0 +1,60 @@
+"""Finding neighbours by whichever search was asked for, or is cheaper."""
+
+from typing import Literal, NamedTuple
+
+import jax
+import numpy as np
+
+from jaxfault.arrays import Floats, Ints
+from jaxfault.neighbors.approximate import ApproximateIndex
+from jaxfault.neighbors.exact import Distance, ExactIndex
+
+Search = Literal["auto", "exact", "approx"]
+
+_RECALL_QUERIES = 5000
+
+
+class Neighbors(NamedTuple):
+    distances: Floats
+    indices: Ints
+    recall: float | None = None
+    """Against exact search, where the search was approximate."""
+
+
+def nearest(
+    references: Floats,
+    queries: Floats,
+    k: int,
+    distance: Distance = "euclidean",
+    search: Search = "auto",
+) -> Neighbors:
+    """Each query's `k` nearest references, nearest first; all of them if there are fewer."""
+    k = min(k, len(references))
+    if search == "auto":
+        pays = distance != "chi-square" and approximate_pays(len(queries), *references.shape)
+        search = "approx" if pays else "exact"
+    if search == "exact":
+        return Neighbors(*ExactIndex(references, distance).search(queries, k))
+    index = ApproximateIndex(references, distance, k)
+    distances, indices = index.search(queries, k)
+    sample = slice(None, None, -(-len(queries) // _RECALL_QUERIES))
+    return Neighbors(distances, indices, index.recall(queries[sample], distances[sample]))
+
+
+def approximate_pays(queries: int, references: int, width: int) -> bool:
+    """Whether the graph is the cheaper, counting its start-up and its building.
+
+    The constants are one core's seconds, from `jaxfault profile neighbors`. They are fixed, not
+    measured at run time, so that a run's results do not depend on how busy the machine was.
+    """
+    if jax.default_backend() != "cpu":
+        return False
+    exact = queries * references * (2e-10 + 1.5e-11 * width)
+    approximate = 30 + (references * 4e-5 + queries * 2e-5) * (1 + width / 100)
+    return approximate < exact
+
+
+def vote(labels: Ints, classes: int) -> Floats:
+    """Each class's share of the (queries, k) neighbours' labels."""
+    shares: Floats = (labels[:, :, None] == np.arange(classes)).mean(axis=1)
+    return shares
