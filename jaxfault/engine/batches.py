@@ -1,0 +1,65 @@
+"""A training set cut into one epoch's batches, on the device."""
+
+from collections.abc import Callable
+from typing import NamedTuple
+
+import jax
+import jax.numpy as jnp
+from jax import Array
+
+from jaxfault.engine.learner import Batch, Schedule
+
+
+class Examples(NamedTuple):
+    """One fit's rows of the shared table. The arrays are padded past their counts."""
+
+    seed: Array
+    rows: Array
+    labels: Array
+    weights: Array
+    count: Array
+    target_rows: Array | None
+    target_count: Array
+
+
+def epoch_batches(
+    examples: Examples, table: Array, epoch: Array, schedule: Schedule
+) -> tuple[Array, Callable[[Array], Batch]]:
+    """The number of steps in an epoch, and the batch at each step.
+
+    Batches differ by one window at most, so that none is tiny and no window is dropped.
+    """
+    # The seed's own stream draws the first weights; this one is kept apart from it.
+    key = jax.random.fold_in(jax.random.key(~examples.seed), epoch)
+    order_key, target_key, step_key = jax.random.split(key, 3)
+    order = _shuffled(order_key, len(examples.rows), examples.count)
+    target = examples.target_rows
+    if target is not None:
+        target = target[_shuffled(target_key, len(target), examples.target_count)]
+    steps = -(-examples.count // schedule.batch_size)
+    smaller, spare = jnp.divmod(examples.count, steps)
+
+    def batch_at(step: Array) -> Batch:
+        slots = jnp.arange(schedule.batch_size)
+        places = step * smaller + jnp.minimum(step, spare) + slots
+        mask = (slots < smaller + (step < spare)).astype(jnp.float32)
+        chosen = order[places % examples.count]
+        weights = mask * examples.weights[chosen]
+        return Batch(
+            inputs=table[examples.rows[chosen]],
+            labels=examples.labels[chosen],
+            mask=mask,
+            weights=weights / weights.sum(),
+            target=None if target is None else table[target[places % examples.target_count]],
+            progress=(epoch + step / steps) / schedule.epochs,
+            key=jax.random.fold_in(step_key, step),
+        )
+
+    return steps, batch_at
+
+
+def _shuffled(key: Array, capacity: int, count: Array) -> Array:
+    """0 to count - 1 in an order that does not depend on `capacity`, and then the padding."""
+    with jax.threefry_partitionable(True):  # draw i is then the same however many follow it
+        draws = jax.random.bits(key, (capacity,))
+    return jnp.argsort(jnp.where(jnp.arange(capacity) < count, draws, ~jnp.uint32(0)))

@@ -1,0 +1,69 @@
+"""Where and how precisely JAX computes."""
+
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
+from typing import Any, Literal
+
+import jax
+import platformdirs
+from jax.sharding import Mesh
+
+from jaxfault.errors import InputError
+from jaxfault.settings import Settings
+
+_MATMUL_PRECISION = {"float32": "highest", "tf32": "high", "bfloat16": "BF16_BF16_F32"}
+
+
+class Compute(Settings):
+    """The choices that every process of a run must make alike."""
+
+    device: Literal["auto", "cpu", "gpu"] = "auto"
+    precision: Literal["float32", "tf32", "bfloat16"] = "float32"
+    """Of the products in training. Inference, distances and thresholds are always float32."""
+    deterministic: bool = False
+    """Repeat bit for bit on a GPU too, at some cost in speed."""
+    stacked: bool | None = None
+    """Step fits in lockstep under `vmap`, in this process. By default GPUs do and CPUs do not."""
+
+    @property
+    def matmul_precision(self) -> str:
+        return _MATMUL_PRECISION[self.precision]
+
+    def devices(self) -> list[Any]:
+        """The devices to use. A GPU that was asked for and is absent is an error."""
+        try:
+            return jax.local_devices(backend=None if self.device == "auto" else self.device)
+        except RuntimeError:
+            raise InputError(
+                "A GPU was asked for, but JAX finds none. Check that `nvidia-smi` shows one and "
+                'that jaxfault is installed with its "cuda" extra, or leave out --device gpu.'
+            ) from None
+
+    def mesh(self) -> Mesh | None:
+        """The devices that share a stack of fits; None where fits run one by one."""
+        devices = self.devices()
+        stacked = devices[0].platform != "cpu" if self.stacked is None else self.stacked
+        return Mesh(devices, ("fits",)) if stacked else None
+
+    @contextmanager
+    def activated(self) -> Iterator[None]:
+        """Compute this way inside the block, and keep compiled programs between runs."""
+        if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
+            folder = platformdirs.user_cache_path("jaxfault") / "xla"
+            jax.config.update("jax_compilation_cache_dir", str(folder))
+        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+        token = _current.set(self)
+        try:
+            with jax.default_device(self.devices()[0]):
+                yield
+        finally:
+            _current.reset(token)
+
+
+_current: ContextVar[Compute] = ContextVar("compute")
+
+
+def current_compute() -> Compute:
+    return _current.get(Compute())

@@ -1,0 +1,40 @@
+"""What the engine asks of whatever it trains."""
+
+from dataclasses import dataclass
+from typing import Any, NamedTuple, Protocol
+
+import optax
+from jax import Array
+
+from jaxfault.engine.weights import Architect
+
+
+class Batch(NamedTuple):
+    """What a loss is given. Rows where `mask` is 0 are padding, and must teach nothing."""
+
+    inputs: Array  # (batch, ...)
+    labels: Array  # (batch,)
+    mask: Array  # (batch,)
+    weights: Array  # (batch,): the mask times each window's weight, summing to 1
+    target: Array | None  # (batch, ...): unlabelled windows, for a method that adapts
+    progress: Array  # from 0 at the first step to 1 at the last
+    key: Array
+
+
+@dataclass(frozen=True)
+class Schedule:
+    epochs: int
+    batch_size: int = 32
+    patience: int | None = None
+    """Stop after this many epochs without a 0.1% fall in the training loss."""
+    frozen: tuple[str, ...] = ()
+    """Weights whose names start so are left as they are, batch statistics included."""
+    slice_size: int | None = None
+    """On a CPU, add up the gradient over slices this small, which fit the cache. Only for a loss
+    that is a weighted sum over windows: batch norm and discrepancies need the whole batch."""
+
+
+class Learner(Architect, Protocol):
+    def loss(self, model: Any, batch: Batch) -> Array: ...
+    def optimizer(self) -> optax.GradientTransformation: ...
+    def schedule(self, shape: tuple[int, ...]) -> Schedule: ...

@@ -1,0 +1,1 @@
+"""Flax networks and their layers. No training and no I/O."""
