@@ -1,0 +1,123 @@
+"""Cutting a split into one method's windows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields
+from typing import Any
+
+import numpy as np
+
+from jaxfault.arrays import Bools, Ints
+from jaxfault.data.recording import Recording
+from jaxfault.errors import InputError
+from jaxfault.features.views import Facts, View
+from jaxfault.protocols.task import Span, Split
+
+_CALIBRATION_SHARE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    """Where each window lies, and its part in setting a threshold (see `TrainingSet`)."""
+
+    recording: Ints
+    start: Ints
+    calibration: Bools
+    reference: Bools
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, chosen: Ints | Bools) -> "Windows":
+        return Windows(*(getattr(self, column.name)[chosen] for column in fields(self)))
+
+
+def tile(
+    split: Split, recordings: Sequence[Recording], view: View, hops: Mapping[str, int]
+) -> Windows:
+    """Every window lies wholly inside one span, so spans that do not meet share no sample.
+
+    `hops` replaces the view's step on the machines that it names.
+    """
+    pieces = [
+        _tile_span(span, split, recordings[span.recording], view, hops) for span in split.spans
+    ]
+    windows = Windows(*(np.concatenate(column) for column in zip(*pieces, strict=True)))
+    labels = np.array([recording.label for recording in recordings])[windows.recording]
+    rows = {str(label): np.flatnonzero(labels == label) for label in np.unique(labels)}
+    smallest = min(map(len, rows.values()))
+    counts = {label: smallest if split.balanced else len(rows[label]) for label in rows}
+    if split.few:
+        label, count = split.few
+        if count > len(rows[label]):
+            raise InputError(
+                f"{count} examples of {label!r} were asked for, but it has only "
+                f"{len(rows[label])} training windows. Ask for fewer."
+            )
+        counts[label] = count
+    kept = [rows[label][evenly(len(rows[label]), count)] for label, count in counts.items()]
+    chosen = np.sort(np.concatenate(kept))
+    windows = windows[chosen]
+    roles = settled_roles(labels[chosen], windows.calibration, windows.reference)
+    return Windows(windows.recording, windows.start, *roles)
+
+
+def evenly(total: int, count: int) -> Ints:
+    """At most `count` of range(total), each in the middle of an equal stretch.
+
+    >>> evenly(10, 2).tolist(), evenly(3, 5).tolist()
+    ([2, 7], [0, 1, 2])
+    """
+    count = min(count, total)
+    return (2 * np.arange(count) + 1) * total // (2 * count)
+
+
+def window_starts(
+    recording: Recording, view: View, start: float = 0, stop: float = 1, hop: int | None = None
+) -> Ints:
+    """The windows between two shares of a recording's length. There must be at least one."""
+    facts = Facts.of(recording)
+    if lack := view.lacks(facts):
+        raise InputError(f"{recording.name}: {lack}")
+    length, size = view.length(facts), len(recording.signal)
+    first, last = int(start * size), int(stop * size)
+    if last - first < length:
+        part = (
+            "" if last - first == size else f" in the {stop - start:.0%} on one side of the split"
+        )
+        raise InputError(
+            f"{recording.name} is shorter than one window: it has {last - first:,} samples{part} "
+            f"at {facts.sample_rate:g} Hz, and a window takes {length:,} "
+            f"({length / facts.sample_rate:.3g} s). Record for longer, or leave it out."
+        )
+    return np.arange(first, last - length + 1, hop or view.step(facts))
+
+
+def _tile_span(
+    span: Span, split: Split, recording: Recording, view: View, hops: Mapping[str, int]
+) -> tuple[Ints, Ints, Bools, Bools]:
+    starts = window_starts(recording, view, span.start, span.stop, hops.get(recording.machine))
+    if split.lottery:
+        draws = np.random.default_rng(span.recording).random(len(starts))
+        starts = starts[(split.lottery[0] <= draws) & (draws < split.lottery[1])]
+    calibration, reference = calibration_stretch(starts, view.length(Facts.of(recording)))
+    return np.full(len(starts), span.recording), starts, calibration, reference
+
+
+def calibration_stretch(starts: Ints, length: int) -> tuple[Bools, Bools]:
+    """The last fifth of the windows, and those that end before it; all the latter if none do."""
+    if len(starts):
+        cut = starts[int(len(starts) * (1 - _CALIBRATION_SHARE))]
+        if starts[0] + length <= cut:
+            return starts >= cut, starts + length <= cut
+    return np.zeros(len(starts), bool), np.ones(len(starts), bool)
+
+
+def settled_roles(labels: Any, calibration: Bools, reference: Bools) -> tuple[Bools, Bools]:
+    """Roles in which every class has references and something calibrates, however few windows."""
+    calibration, reference = calibration.copy(), reference.copy()
+    none_calibrates = not calibration.any()
+    for label in np.unique(labels):
+        rows = np.flatnonzero(labels == label)
+        if none_calibrates or not reference[rows].any():
+            calibration[rows], reference[rows] = calibration_stretch(np.arange(len(rows)), 1)
+    return (calibration if calibration.any() else reference), reference

@@ -1,0 +1,1 @@
+"""Suites: the built-in TOML files, and the reading of anyone's."""
