@@ -1,0 +1,1 @@
+"""One file a method: features, model, loss and decision."""

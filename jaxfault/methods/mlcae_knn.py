@@ -1,0 +1,60 @@
+"""MLCAE-KNN (Kancharla et al. 2022): neighbours in an auto-encoder's latent space."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from typing import Any, Literal
+
+from flax import nnx
+from jax import Array
+from pydantic import Field, PositiveInt
+
+from jaxfault.engine.learner import Batch, Schedule
+from jaxfault.engine.weights import Weights
+from jaxfault.features.scaling import Scaling, fit_min_max
+from jaxfault.features.views import View, Waveform
+from jaxfault.methods.base import Fitted, TrainingSet
+from jaxfault.methods.network import NetworkMethod
+from jaxfault.methods.voting import VotingMethod
+from jaxfault.models.mlcae import Mlcae
+
+_CACHED_BINS = 2048  # this many bins' activations fit a core's cache
+_FEWEST_LIVE_LATENTS = 2
+
+
+class MlcaeKnn(VotingMethod, NetworkMethod):
+    name = "mlcae-knn"
+    developed_on = ("CWRU", "Paderborn")
+
+    window: int = Field(1024, ge=16, le=2**16, multiple_of=16)
+    inputs: Literal["spectrum", "waveform"] = "spectrum"
+    scaling: Scaling = "per-bin"
+    epochs: PositiveInt = 50
+    patience: PositiveInt | None = 10
+
+    def view(self) -> View:
+        if self.inputs == "waveform":
+            return Waveform(self.window, self.hop or self.window)
+        return super().view()
+
+    def network(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> Mlcae:
+        return Mlcae(shape[0], rngs)
+
+    def given_weights(self, training: TrainingSet) -> Weights:
+        return fit_min_max(training.features, self.scaling)
+
+    def loss(self, model: Any, batch: Batch) -> Array:
+        errors: Array = model.reconstruction_error(batch.inputs)
+        return (errors * batch.weights).sum()
+
+    def schedule(self, shape: tuple[int, ...]) -> Schedule:
+        return replace(super().schedule(shape), slice_size=max(1, _CACHED_BINS // shape[0]))
+
+    def fit_many(self, trainings: Sequence[TrainingSet]) -> list[Fitted]:
+        fits = super().fit_many(trainings)
+        for fitted, training in zip(fits, trainings, strict=True):
+            latents = self.remember(fitted, training)
+            live = int((latents.max(axis=0) > latents.min(axis=0)).sum())
+            fitted.notes["live_latents"] = live
+            if live < _FEWEST_LIVE_LATENTS:
+                fitted.flags.append("collapsed")
+        return fits

@@ -1,0 +1,122 @@
+"""run.json: what was run, on what data and hardware, and what it cost."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel
+
+FORMAT = 1
+
+
+class DataRecord(BaseModel):
+    machine: str
+    kind: Literal["real", "excerpt", "simulated"]
+    credit: str
+    recordings: int
+    sha256: str
+
+
+class TaskRecord(BaseModel):
+    name: str
+    source: str
+    target: str
+    training_set: str
+    """Tasks with equal values share a source-only method's fit."""
+    machines: list[str]
+    """Those that it tests on."""
+    shares: list[str]
+    """What train and test share, in words; empty if nothing."""
+    note: str
+    hidden: str | None
+    new: tuple[str, int] | None
+    """In self-learning, the new class and the number of its examples."""
+    snr_db: float | None
+
+
+class MethodRecord(BaseModel):
+    settings: dict[str, Any]
+    version: str
+    seeds: int
+    """It ran with seeds 0 to `seeds` - 1."""
+    seeded: bool
+    """False if every seed gives the same fit."""
+    adapts: bool
+    developed_on: list[str]
+    selection: str
+
+
+class PartRecord(BaseModel):
+    """A suite with data of its own. A run has one, or one for each suite that it includes."""
+
+    name: str
+    title: str
+    protocol: str
+    """The protocol's kind."""
+    description: str
+    resolved: dict[str, Any]
+    data: list[DataRecord]
+    tasks: list[TaskRecord]
+    methods: dict[str, MethodRecord]
+    published_note: str
+    published: dict[str, dict[str, dict[str, float]]]
+    """Rates from 0 to 1 by metric, method and task, or "source->target" for those tasks' mean."""
+
+
+class Invocation(BaseModel):
+    """One command or call. A run that was extended or resumed has several."""
+
+    command: str
+    date: str
+    wall_seconds: float
+    fits_trained: int
+    fits_reused: int
+    train_windows: int
+
+
+class Failure(BaseModel):
+    """A fit that gave no result. Its rows are missing from scores.csv."""
+
+    method: str
+    training_set: str
+    seed: int
+    cause: str
+
+
+class RunRecord(BaseModel):
+    format: int = FORMAT
+    name: str
+    title: str
+    parts: list[PartRecord]
+    versions: dict[str, str]
+    hardware: list[str]
+    precision: str
+    seconds: dict[str, float]
+    """By stage. Where n workers ran side by side, each of their seconds counts 1/n."""
+    windows: dict[str, int]
+    train_windows: int
+    failures: list[Failure]
+    invocations: list[Invocation]
+
+
+class FitRecord(BaseModel):
+    """One method on one training set with one seed: a file in fits/, and a row of fits.parquet."""
+
+    part: str
+    method: str
+    training_set: str
+    seed: int
+    tasks: list[str]
+    """Empty for pre-training."""
+    losses: list[float]
+    flags: list[str]
+    notes: dict[str, float]
+    hardware: str
+    workers: int
+    seconds: dict[str, float]
+    """One worker's, by stage; empty if the fit is shared and booked to another variant or seed."""
+    windows: dict[str, int]
+    scores: dict[str, dict[str, float]]
+    """By task and metric."""
+    counts: list[tuple[str, str, str, str, bool, int]]
+    """Task, recording, label, top class, whether rejected, and the number of such windows."""
+
+    model_config = {"ser_json_inf_nan": "constants"}

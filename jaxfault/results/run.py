@@ -1,0 +1,101 @@
+"""A finished run: writing its summary files, and reading them back."""
+
+import json
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+
+import pandas as pd
+from pydantic import ValidationError
+
+from jaxfault.atomic import replacing, write_text
+from jaxfault.errors import InputError
+from jaxfault.results.record import FORMAT, FitRecord, RunRecord
+from jaxfault.spreadsheet import as_text, from_text
+
+SCORE_COLUMNS = ["method", "task", "seed", "metric", "value"]
+_COUNT_COLUMNS = [
+    "method",
+    "seed",
+    "task",
+    "recording",
+    "label",
+    "prediction",
+    "unknown",
+    "windows",
+]
+
+
+@dataclass(frozen=True, eq=False)
+class Run:
+    """A run folder. run.json, scores.csv, counts.parquet and fits.parquet are enough for one."""
+
+    path: Path
+    record: RunRecord
+
+    @cached_property
+    def scores(self) -> pd.DataFrame:
+        """method, task, seed, metric, value."""
+        types = dict(zip(SCORE_COLUMNS, (str, str, int, str, float), strict=True))
+        scores = pd.read_csv(
+            self._file("scores.csv"), dtype=types, na_filter=False, float_precision="round_trip"
+        )
+        return scores.assign(task=scores.task.map(from_text))
+
+    @cached_property
+    def counts(self) -> pd.DataFrame:
+        """method, seed, task, recording, label, prediction (the top class), unknown, windows."""
+        return pd.read_parquet(self._file("counts.parquet"))
+
+    @cached_property
+    def fits(self) -> pd.DataFrame:
+        """A row a fit, as `FitRecord`, with columns such as `seconds.training` for its tables."""
+        return pd.read_parquet(self._file("fits.parquet"))
+
+    def _file(self, name: str) -> Path:
+        if not (self.path / name).is_file():
+            raise InputError(f"{self.path} lacks {name}. Run its command again to restore it.")
+        return self.path / name
+
+
+def load_run(path: str | Path) -> Run:
+    file = Path(path) / "run.json"
+    if not file.is_file():
+        raise InputError(f"{path} holds no finished run: it has no run.json. Name a run folder.")
+    try:
+        values = json.loads(file.read_text("utf-8"))
+        if values["format"] > FORMAT:
+            raise InputError(f"{file} was written by a newer jaxfault. Upgrade to read it.")
+        return Run(Path(path), RunRecord.model_validate(values))
+    except (json.JSONDecodeError, UnicodeDecodeError, KeyError, TypeError, ValidationError):
+        raise InputError(
+            f"{file} is damaged, or is not jaxfault's. Restore it or delete it."
+        ) from None
+
+
+def save_run(path: Path, record: RunRecord, fits: Sequence[FitRecord]) -> Run:
+    fits = sorted(
+        fits, key=lambda fit: (fit.part, fit.method, fit.training_set, fit.seed, fit.tasks)
+    )
+    scores = [
+        (fit.method, as_text(task), fit.seed, metric, value)
+        for fit in fits
+        for task, metrics in fit.scores.items()
+        for metric, value in metrics.items()
+    ]
+    table = pd.DataFrame(sorted(scores), columns=SCORE_COLUMNS)
+    text, file = table.to_csv(index=False, lineterminator="\n"), path / "scores.csv"
+    if not (file.exists() and file.read_text("utf-8") == text):
+        (path / "report.html").unlink(missing_ok=True)  # a page must never outlive its scores
+        write_text(file, text)
+    counts = [(fit.method, fit.seed, *row) for fit in fits for row in fit.counts]
+    stories = [fit.model_dump(exclude={"scores", "counts"}) for fit in fits]
+    for name, frame in (
+        ("counts.parquet", pd.DataFrame(counts, columns=_COUNT_COLUMNS)),
+        ("fits.parquet", pd.json_normalize(stories)),
+    ):
+        with replacing(path / name) as draft:
+            frame.to_parquet(draft, index=False, compression="zstd")
+    write_text(path / "run.json", record.model_dump_json(indent=1) + "\n")
+    return Run(path, record)

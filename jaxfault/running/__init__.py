@@ -1,0 +1,1 @@
+"""From a suite to a run folder: loading, planning, fitting and gathering."""

@@ -1,0 +1,83 @@
+"""`jaxfault run`: a suite in, a run folder out."""
+
+from collections.abc import Sequence
+from datetime import UTC, datetime
+from pathlib import Path
+from time import perf_counter
+
+from jaxfault.engine.device import Compute
+from jaxfault.neighbors.search import Search
+from jaxfault.report.page import write_page
+from jaxfault.results.folder import RunFolder
+from jaxfault.results.record import Invocation
+from jaxfault.results.run import Run
+from jaxfault.running.corpus import Sources
+from jaxfault.running.evidence import save_examples
+from jaxfault.running.gathering import gather
+from jaxfault.running.observer import Observer
+from jaxfault.running.placement import Placement, carry_out, unfinished
+from jaxfault.running.preparation import prepare
+from jaxfault.stopwatch import measured
+from jaxfault.suites.variants import Request
+
+
+def run(
+    suite: str | Path,
+    *,
+    methods: Sequence[Request] | None = None,
+    seeds: int | None = None,
+    epochs: int | None = None,
+    neighbors: Search | None = None,
+    data: str | Path | None = None,
+    out: str | Path | None = None,
+    sample_rate: float | None = None,
+    channel: str | None = None,
+    overwrite: bool = False,
+    page: bool = True,
+    compute: Compute | None = None,
+    placement: Placement | None = None,
+    observer: Observer | None = None,
+    command: str = "jaxfault.run",
+) -> Run:
+    """Run a built-in suite, a suite's TOML file or a manifest, and return the saved run.
+
+    What is left as None is the suite's own choice. Fits that `out` already holds are not trained
+    again. `sample_rate` and `channel` fill a manifest's empty cells. `page` draws report.html.
+    """
+    began = perf_counter()
+    compute, observer = compute or Compute(), observer or Observer()
+    sources = Sources(Path(data) if data else None, sample_rate, channel)
+    overrides = {"epochs": epochs, "neighbors": neighbors}
+    prepared = prepare(suite, methods, seeds, overrides, sources, compute, observer)
+    plan, folder = prepared.plan, prepared.folder(out, overwrite)
+    with folder.claimed(prepared.identity, overwrite):
+        waiting = unfinished(plan, folder)
+        windows_before = _train_windows(folder)
+        with measured() as features:
+            failures = carry_out(plan, folder, compute, observer, placement)
+        invocation = Invocation(
+            command=command,
+            date=datetime.now(UTC).isoformat(timespec="seconds"),
+            wall_seconds=round(perf_counter() - began, 2),
+            fits_trained=len(waiting) - len(unfinished(plan, folder)),
+            fits_reused=len(plan.fits) - len(waiting),
+            train_windows=_train_windows(folder) - windows_before,
+        )
+        save_examples(folder, prepared.experiments)
+        result = gather(
+            folder,
+            prepared.suite,
+            prepared.parts,
+            compute.precision,
+            features,
+            failures,
+            invocation,
+        )
+        observer.scored(result)
+        if page and not (folder.path / "report.html").exists():
+            write_page([result], folder.path / "report.html")
+    return result
+
+
+def _train_windows(folder: RunFolder) -> int:
+    return sum(fit.windows.get("training", 0) for fit in folder.finished_fits())

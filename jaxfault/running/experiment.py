@@ -1,0 +1,121 @@
+"""One part of a suite made concrete: its recordings, its checked tasks and its methods."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from typing import Any
+
+from jaxfault.data.recording import Recording
+from jaxfault.features.views import View
+from jaxfault.methods.base import Method
+from jaxfault.methods.lookup import code_version
+from jaxfault.protocols.base import Protocol
+from jaxfault.protocols.bearings import Grouped
+from jaxfault.protocols.conditions import ConditionTransfer
+from jaxfault.protocols.leakage import check_leakage
+from jaxfault.protocols.task import Split, Task
+from jaxfault.results.record import MethodRecord, PartRecord, TaskRecord
+from jaxfault.running.corpus import Corpus
+from jaxfault.suites.loading import Suite
+from jaxfault.suites.variants import Choice, variants
+
+
+def digest(*parts: object) -> str:
+    """A short name for values whose `repr` says all there is to them."""
+    return sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+def method_digest(method: Method) -> str:
+    return digest(method.name, code_version(type(method)), sorted(method.model_dump().items()))
+
+
+@dataclass(eq=False)
+class Experiment:
+    suite: Suite
+    corpus: Corpus
+    protocol: Protocol
+    tasks: list[Task]
+    methods: dict[str, Method]
+
+    @classmethod
+    def of(
+        cls, suite: Suite, corpus: Corpus, choices: Sequence[Choice], overrides: Mapping[str, Any]
+    ) -> "Experiment":
+        conditions = {recording.condition for recording in corpus.recordings}
+        protocol = suite.file.protocol or (
+            ConditionTransfer() if len(conditions) > 1 else Grouped()
+        )
+        own_data = all(spec.manifest for spec in suite.file.data)
+        methods = variants(
+            suite, choices, overrides, corpus.samples_per_turn() if own_data else None
+        )
+        return cls(suite, corpus, protocol, protocol.tasks(corpus.recordings), methods)
+
+    @cached_property
+    def data_digest(self) -> str:
+        rates = [recording.sample_rate for recording in self.corpus.recordings]
+        return digest([data.sha256 for data in self.corpus.data], rates, self.corpus.hops)
+
+    def classes(self, split: Split) -> tuple[str, ...]:
+        return tuple(sorted({self.corpus.recordings[index].label for index in split.recordings}))
+
+    def seen_by(self, view: View) -> list[Recording]:
+        return self._at_one_rate if view.needs_one_rate else self.corpus.recordings
+
+    @cached_property
+    def _at_one_rate(self) -> list[Recording]:
+        return self.corpus.at_lowest_rate(per_machine=not self.protocol.one_rate)
+
+    def record(self, seeds: int) -> PartRecord:
+        """What run.json says of it. Making this runs the leakage check on every task."""
+        file = self.suite.file
+        percent = file.published.percent if file.published else {}
+        return PartRecord(
+            name=self.suite.name,
+            title=file.title or self.suite.name,
+            protocol=self.protocol.model_dump()["kind"],
+            description=self.protocol.description(),
+            resolved={
+                "data": [spec.model_dump(mode="json", exclude_defaults=True) for spec in file.data],
+                "protocol": self.protocol.model_dump(mode="json"),
+            },
+            data=self.corpus.data,
+            tasks=[self._task_record(task) for task in self.tasks],
+            methods={name: _method_record(method, seeds) for name, method in self.methods.items()},
+            published_note=file.published.note if file.published else "",
+            published={
+                metric: {
+                    method: {task: round(value / 100, 6) for task, value in by_task.items()}
+                    for method, by_task in by_method.items()
+                }
+                for metric, by_method in percent.items()
+            },
+        )
+
+    def _task_record(self, task: Task) -> TaskRecord:
+        recordings = self.corpus.recordings
+        return TaskRecord(
+            name=task.name,
+            source=task.source,
+            target=task.target,
+            training_set=digest(task.train),
+            machines=sorted({recordings[index].machine for index in task.test.recordings}),
+            shares=check_leakage(task, recordings, self.corpus.prints),
+            note=task.note,
+            hidden=task.hidden,
+            new=task.train.few,
+            snr_db=task.test.snr_db,
+        )
+
+
+def _method_record(method: Method, seeds: int) -> MethodRecord:
+    return MethodRecord(
+        settings=method.model_dump(mode="json"),
+        version=code_version(type(method)),
+        seeds=seeds,
+        seeded=method.seeded,
+        adapts=method.adapts,
+        developed_on=list(method.developed_on),
+        selection=method.selection_rule(),
+    )

@@ -1,0 +1,71 @@
+"""From the fits in a run folder to its summary files."""
+
+from collections.abc import Sequence
+
+from jaxfault.engine.hardware import package_versions
+from jaxfault.results.folder import RunFolder
+from jaxfault.results.record import Failure, FitRecord, Invocation, PartRecord, RunRecord
+from jaxfault.results.run import Run, load_run, save_run
+from jaxfault.stopwatch import Costs
+from jaxfault.suites.loading import Suite
+
+
+def gather(
+    folder: RunFolder,
+    suite: Suite,
+    parts: list[PartRecord],
+    precision: str,
+    features: Costs,
+    failures: Sequence[Failure],
+    invocation: Invocation,
+) -> Run:
+    """Summarise this call's methods and seeds, with those that earlier calls finished."""
+    earlier = load_run(folder.path).record if (folder.path / "run.json").exists() else None
+    for old, part in zip(earlier.parts if earlier else [], parts, strict=False):
+        for name, method in old.methods.items():
+            if name not in part.methods or part.methods[name].seeds < method.seeds:
+                part.methods[name] = method
+        part.methods = {name: part.methods[name] for name in old.methods | part.methods}
+    seeds = {(part.name, name): m.seeds for part in parts for name, m in part.methods.items()}
+    fits = [
+        fit
+        for fit in folder.finished_fits()
+        if not fit.tasks or fit.seed < seeds.get((fit.part, fit.method), 0)
+    ]
+    finished = {(fit.method, fit.training_set, fit.seed) for fit in fits}
+    still_failed = [
+        failure
+        for failure in (earlier.failures if earlier else [])
+        if failure not in failures
+        and (failure.method, failure.training_set, failure.seed) not in finished
+    ]
+    costs = Costs()
+    costs.add(features)
+    if earlier:
+        costs.seconds["fft"] += earlier.seconds.get("fft", 0)
+        costs.windows["fft"] += earlier.windows.get("fft", 0)
+    for fit in fits:
+        costs.windows.update(fit.windows)
+        for stage, seconds in fit.seconds.items():
+            costs.seconds[stage] += seconds / fit.workers
+    record = RunRecord(
+        name=suite.name,
+        title=suite.file.title or suite.name,
+        parts=parts,
+        versions=package_versions(),
+        hardware=_hardware(fits),
+        precision=precision,
+        seconds={stage: round(seconds, 4) for stage, seconds in costs.seconds.items()},
+        windows=costs.windows,
+        train_windows=costs.windows["training"],
+        failures=[*still_failed, *failures],
+        invocations=[*(earlier.invocations if earlier else []), invocation],
+    )
+    return save_run(folder.path, record, fits)
+
+
+def _hardware(fits: Sequence[FitRecord]) -> list[str]:
+    widest: dict[str, int] = {}
+    for fit in fits:
+        widest[fit.hardware] = max(fit.workers, widest.get(fit.hardware, 1))
+    return [f"{name}, {count} worker{'s' * (count > 1)}" for name, count in sorted(widest.items())]

@@ -1,0 +1,69 @@
+"""The one table of features that all fits with the same view read."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+
+from jaxfault.arrays import Floats, Ints
+from jaxfault.data.recording import Recording
+from jaxfault.features.views import Facts, View
+from jaxfault.protocols.task import Split
+from jaxfault.protocols.tiling import Windows, tile
+from jaxfault.stopwatch import stage
+
+
+@dataclass(frozen=True, eq=False)
+class Sample:
+    """A split's windows, and their rows in the table."""
+
+    windows: Windows
+    rows: Ints
+
+
+class FeatureTable:
+    """Gives out rows as splits ask for windows, each window once, and then computes them."""
+
+    def __init__(self, recordings: Sequence[Recording], view: View) -> None:
+        self.recordings, self.view = recordings, view
+        self._rows: dict[tuple[int, float | None, int], int] = {}
+        self._samples: dict[tuple[Split, bool], Sample] = {}
+
+    def __len__(self) -> int:
+        return len(self._rows)
+
+    def sample(self, split: Split, hops: Mapping[str, int]) -> Sample:
+        key = split, bool(hops)
+        if key not in self._samples:
+            windows = tile(split, self.recordings, self.view, hops)
+            places = zip(windows.recording.tolist(), windows.start.tolist(), strict=True)
+            rows = [
+                self._rows.setdefault((recording, split.snr_db, start), len(self._rows))
+                for recording, start in places
+            ]
+            self._samples[key] = Sample(windows, np.array(rows))
+        return self._samples[key]
+
+    def shape(self) -> tuple[int, ...]:
+        """Of one window's features."""
+        recording, snr_db, start = next(iter(self._rows))
+        return self._features(recording, snr_db, [start]).shape[1:]
+
+    def write(self, path: Path) -> None:
+        """A .npy file, a recording at a time, for the workers to map into memory."""
+        path.parent.mkdir(exist_ok=True)
+        header = {"descr": "<f4", "fortran_order": False, "shape": (len(self), *self.shape())}
+        with stage("fft", len(self)), path.open("wb") as file:
+            np.lib.format.write_array_header_1_0(file, header)
+            for source, places in groupby(self._rows, key=lambda place: place[:2]):
+                file.write(self._features(*source, [place[2] for place in places]).data)
+
+    def _features(self, index: int, snr_db: float | None, starts: list[int]) -> Floats:
+        recording = self.recordings[index]
+        signal = recording.signal
+        if snr_db is not None:  # the same noise at every ratio, and for every method and seed
+            noise = np.random.default_rng(index).standard_normal(len(signal), np.float32)
+            signal = signal + noise * np.float32(signal.std() * 10 ** (-snr_db / 20))
+        return self.view.features(signal, np.array(starts), Facts.of(recording))
