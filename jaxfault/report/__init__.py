@@ -1,0 +1,1 @@
+"""Terminal, Markdown, LaTeX and HTML reports, and their figures."""

@@ -1,0 +1,61 @@
+"""Which tables a report has, and in what order."""
+
+from collections.abc import Iterator, Sequence
+
+from jaxfault.report import score_tables
+from jaxfault.report.captions import legend
+from jaxfault.report.cost_tables import health, throughput, training_time
+from jaxfault.report.study import Study, studies
+from jaxfault.report.table import BLANK, Context, Section, Table, sentences
+from jaxfault.report.trends import trends
+from jaxfault.results.run import Run
+
+
+def outline(runs: Sequence[Run]) -> Iterator[tuple[Section, Study | Run | None]]:
+    """Each section, with what it is about."""
+    by_run = [(run, list(studies(run))) for run in runs]
+    if len(runs) > 1:
+        closed = [s for _, own in by_run for s in own if len(s.leads) == 1 and s.methods]
+        if len(closed) > 1:
+            yield Section("Across suites", [_overview(closed)]), None
+    for run, own in by_run:
+        for study in own:
+            simulated = any(data.kind == "simulated" for data in study.part.data)
+            title = study.title + " (SIMULATED data)" * simulated
+            yield Section(title, list(_tables(study))), study
+        yield Section(f"Cost of {run.record.name}", [throughput(run), health(run)]), run
+
+
+def _tables(study: Study) -> Iterator[Table]:
+    several = len(study.methods) > 1
+    if study.methods and not study.is_learning:
+        lead = score_tables.by_method if several else score_tables.one_method_by_task
+        yield from (lead(study, metric) for metric in study.leads)
+    yield from (trend.table(study) for trend in trends(study))
+    if any(study.samples.has(method, "accuracy") for method in study.methods):
+        yield score_tables.other_scores(study)
+    if several or (study.methods and study.is_learning):
+        yield from (score_tables.by_task_and_method(study, metric) for metric in study.leads)
+    if several:
+        yield score_tables.paired(study)
+    yield from score_tables.against_paper(study)
+    yield from training_time(study)
+
+
+def _overview(closed: Sequence[Study]) -> Table:
+    def cell(study: Study, method: str) -> str:
+        if method not in study.methods:
+            return BLANK
+        return f"{study.score(method, 'balanced_accuracy')} {study.marks(method)}".rstrip()
+
+    methods = dict.fromkeys(method for study in closed for method in study.methods)
+    rows = [[method, *(cell(study, method) for study in closed)] for method in methods]
+    names = [f"({number}) {study.part.name}" for number, study in enumerate(closed, 1)]
+    named = list(zip(names, (study.context for study in closed), strict=True))
+    context = Context(
+        sentences(*(f"{name}: {context.full}" for name, context in named)),
+        sentences(*(f"{name}: {context.brief}" for name, context in named)),
+    )
+    marks = legend(text for row in rows for text in row)
+    note = "Means over tasks and seeds."
+    return Table("Balanced accuracy (%)", ["Method", *names], rows, note, context, marks)

@@ -1,0 +1,159 @@
+"""A study: the tasks of one part that are averaged together, and how their scores are named."""
+
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from functools import cached_property
+
+import numpy as np
+
+from jaxfault.report.captions import ADAPTS, DEVELOPED, INCOMPLETE, SEEDS_ONLY, context, legend
+from jaxfault.report.table import BLANK, Context, Table, percent
+from jaxfault.results.record import PartRecord, TaskRecord
+from jaxfault.results.run import Run
+from jaxfault.results.samples import Samples
+from jaxfault.results.statistics import Estimate, estimate
+
+METRICS = {
+    "accuracy": "Accuracy",
+    "balanced_accuracy": "Balanced accuracy",
+    "known_accuracy": "Known accuracy",
+    "unknown_accuracy": "Unknown accuracy",
+    "old_accuracy": "Old classes",
+    "new_accuracy": "New class",
+    "recording_accuracy": "Per recording",
+    "recording_balanced_accuracy": "Balanced per recording",
+    "macro_f1": "Macro F1",
+    "macro_auroc": "Macro AUROC",
+    "unknown_auroc": "Unknown AUROC",
+    "false_unknown_rate": "False unknown",
+    "rejected": "Rejected",
+}
+_MOST_LISTED_VARIANTS = 12
+
+Tasks = Sequence[TaskRecord]
+
+
+@dataclass(frozen=True)
+class Study:
+    run: Run
+    part: PartRecord
+    samples: Samples
+    title: str
+    all_tasks: Tasks
+
+    @cached_property
+    def tasks(self) -> Tasks:
+        """Those without added noise, which alone count in a mean."""
+        return [task for task in self.all_tasks if task.snr_db is None]
+
+    @cached_property
+    def sweeps(self) -> dict[str, list[str]]:
+        """The methods that have too many variants to list, with those variants."""
+        families: dict[str, list[str]] = {}
+        for method in self.part.methods:
+            families.setdefault(family(method), []).append(method)
+        return {name: v for name, v in families.items() if len(v) > _MOST_LISTED_VARIANTS}
+
+    @cached_property
+    def methods(self) -> list[str]:
+        return [method for method in self.part.methods if family(method) not in self.sweeps]
+
+    @property
+    def is_open(self) -> bool:
+        return any(task.hidden for task in self.tasks)
+
+    @property
+    def is_learning(self) -> bool:
+        return any(task.new for task in self.tasks)
+
+    @cached_property
+    def leads(self) -> list[str]:
+        """The metrics that are given with intervals, and task by task."""
+        if self.is_open:
+            return ["known_accuracy", "unknown_accuracy"]
+        if self.is_learning:
+            return ["old_accuracy", "new_accuracy"]
+        unseen = self.part.protocol in ("unseen-bearing", "unseen-machine")
+        return ["balanced_accuracy" if unseen else "accuracy"]
+
+    @cached_property
+    def companions(self) -> list[str]:
+        """The metrics that stand beside the lead, lest it mislead."""
+        if self.leads == ["balanced_accuracy"]:
+            return ["macro_auroc"]
+        balanced = all(map(self.samples.is_balanced, self.methods))
+        return ["balanced_accuracy"] if self.leads == ["accuracy"] and not balanced else []
+
+    @cached_property
+    def context(self) -> Context:
+        return context(self.part, self.tasks)
+
+    def estimate(self, method: str, metric: str, tasks: Tasks = ()) -> Estimate | None:
+        return estimate(self.samples.sample(method, metric, tasks or self.tasks))
+
+    def mean(self, method: str, metric: str, tasks: Tasks = ()) -> float | None:
+        found = self.estimate(method, metric, tasks)
+        return found.mean if found else None
+
+    def score(self, method: str, metric: str, tasks: Tasks = ()) -> str:
+        mean = self.mean(method, metric, tasks)
+        return f"{mean:.3f}" if mean is not None and "auroc" in metric else percent(mean)
+
+    def published(self, method: str, metric: str) -> dict[str, float]:
+        """By task, or by "source->target"."""
+        figures = self.part.published.get(metric, {})
+        shared = metric in ("known_accuracy", "unknown_accuracy")
+        return figures.get(method) or (figures.get(family(method), {}) if shared else {})
+
+    def marks(self, method: str, tasks: Tasks = ()) -> str:
+        record, tasks = self.part.methods[method], tasks or self.tasks
+        real = {data.machine for data in self.part.data if data.kind != "simulated"}
+        tested = {machine for task in tasks for machine in task.machines}
+        lacks_fits = np.isnan(self.samples.sample(method, "accuracy", tasks).values).any()
+        developed = bool(real & tested & set(record.developed_on))
+        return ADAPTS * record.adapts + DEVELOPED * developed + INCOMPLETE * bool(lacks_fits)
+
+    def marks_vary(self, method: str) -> bool:
+        return len({self.marks(method, [task]) for task in self.tasks}) > 1
+
+    def label(self, method: str) -> str:
+        return f"{method} {self.marks(method)}".rstrip()
+
+    def table(
+        self,
+        title: str,
+        columns: Sequence[str],
+        rows: Sequence[Sequence[str]],
+        note: str,
+        ends_in_mean: bool = False,
+    ) -> Table:
+        marks = legend([title, *columns, *(cell for row in rows for cell in row)])
+        return Table(title, columns, rows, note, self.context, marks, ends_in_mean)
+
+
+def studies(run: Run) -> Iterator[Study]:
+    """One for each part or, where a part transfers between machines, for each direction."""
+    for part in run.record.parts:
+        whole = Study(run, part, Samples(run, part), part.title or part.name, part.tasks)
+        if part.protocol != "machine-transfer":
+            yield whole
+            continue
+        for name in dict.fromkeys(map(direction, part.tasks)):
+            tasks = [task for task in part.tasks if direction(task) == name]
+            yield replace(whole, title=f"{whole.title}: {name}", all_tasks=tasks)
+
+
+def direction(task: TaskRecord) -> str:
+    return f"{task.source}->{task.target}"
+
+
+def family(method: str) -> str:
+    return method.partition("[")[0]
+
+
+def interval(found: Estimate | None, sign: str = "") -> str:
+    if not found or not found.interval:
+        return BLANK
+    low, high = (f"{100 * end:{sign}z.1f}" for end in found.interval)
+    mark = "" if found.covers_recordings else f" {SEEDS_ONLY}"
+    return f"{low}{' to ' if sign else '–'}{high}{mark}"
