@@ -89,7 +89,8 @@ class _Machine:
     def background(self) -> Floats:
         """Noise of about unit power, coloured by a resonance and by a rumble."""
         rumble = self.between(0.1, 10) * self.ring(self.noise(), self.rng.uniform(2, 25), 4)
-        return self.noise() + self.rng.uniform(0, 1.5) * self.ring(self.noise()) + rumble
+        noise: Floats = self.noise() + self.rng.uniform(0, 1.5) * self.ring(self.noise()) + rumble
+        return noise
 
     def disturbances(self) -> Floats:
         """A random choice of what sound machines add to their noise."""
@@ -109,7 +110,7 @@ class _Machine:
             signal += self.between(0.2, 2) * self.ring(knocks * self.noise())
         for spacing, chance in ((1, 0.7), (1, 0.4), (mains, 0.4), (inverter, 0.4)):
             if rng.random() < chance:  # harmonics, or sidebands around a gear mesh
-                first = rng.choice([1, rng.integers(1, int(0.45 * self.rate / spacing))])
+                first = rng.choice([1, int(rng.integers(1, int(0.45 * self.rate / spacing)))])
                 signal += self.tones(spacing * (first + np.arange(rng.integers(3, 16))))
         if rng.random() < 0.5:  # an inverter's carrier, with sidebands of both its frequencies
             sidebands = np.add.outer(inverter * np.arange(-4, 5), mains * np.arange(-2, 3))
@@ -142,7 +143,8 @@ class _Machine:
         spectrum = fft.rfft(force)
         detuning = (self.clock[: len(spectrum)] * (self.rate / self.revolutions) - centre) / width
         response: Floats = fft.irfft(spectrum * (1 - 1j * detuning) * (1 / (1 + detuning**2)))
-        return response / response.std()
+        response /= response.std()
+        return response
 
     def wave(self, order: float) -> Floats:
         wave: Floats = np.cos(2 * np.pi * (order * self.angle + self.rng.random()))
