@@ -6,18 +6,15 @@ from jaxfault.report.study import METRICS, Study, Tasks, direction, interval
 from jaxfault.report.table import BLANK, Table, counted, percent, sentences
 from jaxfault.results.statistics import SeedScore, difference
 
-_INTERVALS = "Intervals cover seeds and test recordings; one seed gives none."
 _MOST_METHOD_COLUMNS = 4
 
 
 def one_method_by_task(study: Study, metric: str) -> Table:
     (method,) = study.methods
-    paper = study.published(method, metric)
     varied = study.marks_vary(method)
 
     def row(name: str, tasks: Tasks) -> list[str]:
         found = study.estimate(method, metric, tasks)
-        figures = [paper[task.name] for task in tasks if task.name in paper]
         return [
             f"{name} {study.marks(method, tasks)}".rstrip() if varied else name,
             study.score(method, metric, tasks),
@@ -25,14 +22,16 @@ def one_method_by_task(study: Study, metric: str) -> Table:
             interval(found),
             _seed(found.worst if found else None),
             _seed(found.best if found else None),
-            percent(sum(figures) / len(figures) if len(figures) == len(tasks) else None),
+            percent(study.published_mean(method, metric, tasks)),
             *(study.score(method, other, tasks) for other in study.companions),
         ]
 
     rows = [row(task.name, [task]) for task in study.tasks] + [row("Mean", study.tasks)]
     columns = ["Task", "Mean", "SD seeds", "95% interval", "Worst (seed)", "Best (seed)", "Paper"]
     columns += [METRICS[other] for other in study.companions]
-    note = sentences("The last row averages the tasks within each seed first.", _INTERVALS)
+    note = sentences(
+        "The last row averages the tasks within each seed first.", _what_intervals_cover(study)
+    )
     title = f"{METRICS[metric]} (%) of {study.label(method)}"
     return study.table(title, columns, rows, note, ends_in_mean=True).without_blank_columns()
 
@@ -41,26 +40,26 @@ def by_method(study: Study, metric: str) -> Table:
     rows = [
         [
             study.label(method),
-            *(study.score(method, shown) for shown in (metric, *study.companions)),
+            study.score(method, metric),
             interval(found),
+            *(study.score(method, other) for other in study.companions),
             percent(found.seed_sd if found else None),
             percent(found.task_sd if found else None),
         ]
         for method in study.methods
         for found in [study.estimate(method, metric)]
     ]
-    names = [METRICS[shown] for shown in (metric, *study.companions)]
-    columns = ["Method", *names, "95% interval", "SD seeds", "SD tasks"]
+    others = [METRICS[other] for other in study.companions]
+    columns = ["Method", METRICS[metric], "95% interval", *others, "SD seeds", "SD tasks"]
     note = sentences(
-        f"Means over {counted(len(study.tasks), 'task')}; the interval and the SDs are the first "
-        "column's. A method without randomness has no SD between seeds.",
-        _INTERVALS,
+        f"Means over {counted(len(study.tasks), 'task')}; the SDs are the first column's.",
+        _what_intervals_cover(study),
     )
     return study.table(f"{METRICS[metric]} (%) by method", columns, rows, note)
 
 
 def other_scores(study: Study) -> Table:
-    shown = [*study.leads, *study.companions] if len(study.methods) > 1 else study.leads
+    shown = [*study.leads, *study.companions]
     if study.is_open:
         shown = [*shown, "accuracy", "balanced_accuracy", "macro_auroc"]
     unused = "recording_accuracy" if study.companions else "recording_balanced_accuracy"
@@ -140,6 +139,16 @@ def _gap(study: Study, method: str, metric: str) -> list[str]:
     share = f"{len(both)} of {len(study.tasks)}"
     gap = percent(ours.mean - theirs, "+")
     return [study.label(method), share, percent(ours.mean), _seed(ours.best), percent(theirs), gap]
+
+
+def _what_intervals_cover(study: Study) -> str:
+    if all(study.part.methods[method].seeds == 1 for method in study.methods):
+        return "One seed gives no SD between seeds and no interval."
+    unseeded = not all(study.part.methods[method].seeded for method in study.methods)
+    return sentences(
+        "Intervals cover seeds and test recordings, not the choice of bearings.",
+        "A method that draws nothing at random has no SD between seeds." * unseeded,
+    )
 
 
 def _seed(score: SeedScore | None) -> str:

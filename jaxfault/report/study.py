@@ -38,6 +38,7 @@ class Study:
     run: Run
     part: PartRecord
     samples: Samples
+    name: str
     title: str
     all_tasks: Tasks
 
@@ -57,6 +58,12 @@ class Study:
     @cached_property
     def methods(self) -> list[str]:
         return [method for method in self.part.methods if family(method) not in self.sweeps]
+
+    @cached_property
+    def illustrated(self) -> list[str]:
+        """Those with figures of their own: a sweep is shown by its first variant."""
+        chosen = [*self.methods, *(variants[0] for variants in self.sweeps.values())]
+        return [method for method in chosen if self.estimate(method, "accuracy")]
 
     @property
     def is_open(self) -> bool:
@@ -105,6 +112,15 @@ class Study:
         shared = metric in ("known_accuracy", "unknown_accuracy")
         return figures.get(method) or (figures.get(family(method), {}) if shared else {})
 
+    def published_mean(self, method: str, metric: str, tasks: Tasks) -> float | None:
+        """None unless the paper has a figure for just these tasks, or for each of them."""
+        paper = self.published(method, metric)
+        ours = [task for task in self.tasks if direction(task) == direction(tasks[0])]
+        if direction(tasks[0]) in paper and list(tasks) == ours:
+            return paper[direction(tasks[0])]
+        figures = [paper[task.name] for task in tasks if task.name in paper]
+        return sum(figures) / len(figures) if len(figures) == len(tasks) else None
+
     def marks(self, method: str, tasks: Tasks = ()) -> str:
         record, tasks = self.part.methods[method], tasks or self.tasks
         real = {data.machine for data in self.part.data if data.kind != "simulated"}
@@ -134,13 +150,14 @@ class Study:
 def studies(run: Run) -> Iterator[Study]:
     """One for each part or, where a part transfers between machines, for each direction."""
     for part in run.record.parts:
-        whole = Study(run, part, Samples(run, part), part.title or part.name, part.tasks)
+        whole = Study(run, part, Samples(run, part), part.name, part.title or part.name, part.tasks)
         if part.protocol != "machine-transfer":
             yield whole
             continue
         for name in dict.fromkeys(map(direction, part.tasks)):
             tasks = [task for task in part.tasks if direction(task) == name]
-            yield replace(whole, title=f"{whole.title}: {name}", all_tasks=tasks)
+            title = f"{whole.title}: {name}"
+            yield replace(whole, name=f"{part.name} {name}", title=title, all_tasks=tasks)
 
 
 def direction(task: TaskRecord) -> str:

@@ -28,7 +28,8 @@ def print_report(runs: Sequence[Run], console: Console) -> None:
         console.print()
         for index, table in enumerate(section.tables):
             say(table.title, "bold cyan")
-            for block in table.blocks(console.width):
+            for number, block in enumerate(table.blocks(console.width)):
+                console.line(number > 0)
                 console.print(_drawn(block, console.width))
             context = table.context.brief if index else table.context.full
             for text in (*table.marks, sentences(table.note, context)):

@@ -52,14 +52,14 @@ def _sweep(study: Study, metric: str, name: str, variants: list[str]) -> Trend:
     others = [key for key in values if key != axis and len(values[key]) > 1]
     lines: dict[str, dict[str, Estimate | None]] = {}
     for variant, chosen in settings.items():
-        line = ", ".join(f"{key}={chosen.get(key)}" for key in others) or name
+        line = ", ".join(str(chosen.get(key)) for key in others) or name
         lines.setdefault(line, {})[str(chosen.get(axis))] = study.estimate(variant, metric)
     marks = max(map(study.marks, variants), key=len)
     note = (
         "Means over tasks and seeds. These are test scores: the best of them, if picked from "
         "here, is optimistic."
     )
-    title = f"{METRICS[metric]} (%) by {axis}, of {name} {marks}".rstrip()
+    title = f"{METRICS[metric]} (%) by {' and '.join([axis, *others])}, of {name} {marks}".rstrip()
     return Trend(title, axis, metric, lines, note, with_intervals=len(lines) == 1)
 
 
