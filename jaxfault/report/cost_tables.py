@@ -54,6 +54,8 @@ def health(run: Run) -> Table:
     causes = Counter(f"{failure.method}: {failure.cause}" for failure in run.record.failures)
     note = sentences(
         "Diverged and collapsed fits stay in the statistics; a failed fit has no score.",
+        "A fit that variants or seeds share counts once for each."
+        * bool(run.fits.filter(like="seconds.").isna().all(axis=1).any()),
         *(f"{counted(count, 'failure')} of {cause}" for cause, count in causes.items()),
     )
     return Table("Fits", columns, rows, note).without_blank_columns()

@@ -62,7 +62,7 @@ def _losses(study: Study) -> Figures:
         values = values[np.isfinite(values)]
         if len(values) and 0 < 10 * values.min() < values.max():
             use_log_scale(axes, "y")
-        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True))
+        axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
         axes.set(title=study.label(method), xlabel="Epoch", ylabel="Loss")
         yield f"loss {method}", figure
 

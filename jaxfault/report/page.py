@@ -22,7 +22,7 @@ from jaxfault.report.study import Study
 from jaxfault.report.table import sentences
 from jaxfault.results.run import Run
 
-_PIXELS_AN_INCH = 110
+_PIXELS_AN_INCH = 100
 _LONGEST_FILE_STEM = 120
 
 

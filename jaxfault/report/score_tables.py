@@ -6,7 +6,7 @@ from jaxfault.report.study import METRICS, Study, Tasks, direction, interval
 from jaxfault.report.table import BLANK, Table, counted, percent, sentences
 from jaxfault.results.statistics import SeedScore, difference
 
-_MOST_METHOD_COLUMNS = 4
+_WIDEST_ROW_OF_METHODS = 60
 
 
 def one_method_by_task(study: Study, metric: str) -> Table:
@@ -92,7 +92,7 @@ def by_task_and_method(study: Study, metric: str) -> Table:
     grid = [["Task", *map(study.label, study.methods)]]
     for name, tasks in [*groups.items(), ("Mean", study.tasks)]:
         grid.append([name, *(cell(method, tasks) for method in study.methods)])
-    upright = len(study.methods) <= _MOST_METHOD_COLUMNS
+    upright = sum(max(len(label), 6) + 2 for label in grid[0][1:]) <= _WIDEST_ROW_OF_METHODS
     if not upright:
         grid[0][0] = "Method"
         grid = [list(column) for column in zip(*grid, strict=True)]
@@ -104,7 +104,8 @@ def paired(study: Study) -> Table:
     first, *others = study.methods
     columns, rows = ["Method"], [[study.label(method)] for method in others]
     for metric in study.leads:
-        columns += [METRICS[metric], "95% interval"]
+        whose = f"{METRICS[metric].split()[0]}: " if len(study.leads) > 1 else ""
+        columns += [METRICS[metric], f"{whose}95% interval"]
         baseline = study.samples.sample(first, metric, study.tasks)
         for row, method in zip(rows, others, strict=True):
             found = difference(study.samples.sample(method, metric, study.tasks), baseline)

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass
 
 from jaxfault.report.study import METRICS, Study, interval
-from jaxfault.report.table import BLANK, Table, percent
+from jaxfault.report.table import Table, percent, sentences
 from jaxfault.results.statistics import Estimate
 
 
@@ -25,14 +25,19 @@ class Trend:
         return list(dict.fromkeys(step for line in self.lines.values() for step in line))
 
     def table(self, study: Study) -> Table:
-        columns, rows = [self.axis], [[step] for step in self.steps]
-        for name, line in self.lines.items():
-            columns += [name, "95% interval"]
-            for row in rows:
-                found = line.get(row[0])
-                row.append(percent(found.mean if found else None))
-                row.append(interval(found) if self.with_intervals else BLANK)
-        return study.table(self.title, columns, rows, self.note).without_blank_columns()
+        rows = [
+            [step, *(self._cell(line.get(step)) for line in self.lines.values())]
+            for step in self.steps
+        ]
+        bracketed = any("(" in cell for row in rows for cell in row[1:])
+        note = sentences(self.note, "In brackets: the 95% interval." * bracketed)
+        return study.table(self.title, [self.axis, *self.lines], rows, note)
+
+    def _cell(self, found: Estimate | None) -> str:
+        if not (found and found.interval and self.with_intervals):
+            return percent(found.mean if found else None)
+        ends, _, mark = interval(found).partition(" ")
+        return f"{percent(found.mean)} ({ends}) {mark}".rstrip()
 
 
 def trends(study: Study) -> Iterator[Trend]:
