@@ -18,7 +18,11 @@ _MOST_NUMBERED_CELLS = 12
 
 
 def score_galleries(study: Study) -> Iterator[Gallery]:
-    yield Gallery("Trends", "Means over tasks and seeds, at evenly spaced steps.", _trends(study))
+    yield Gallery(
+        "Trends",
+        "Means over tasks and seeds. The steps are drawn evenly, not to scale.",
+        _trends(study),
+    )
     yield Gallery(
         "Every seed",
         "A dot for each seed. A diamond is the published figure for the same tasks.",

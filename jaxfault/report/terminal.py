@@ -26,13 +26,16 @@ def print_report(runs: Sequence[Run], console: Console) -> None:
     for section, _ in outline(runs):
         say(section.title, "bold underline")
         console.print()
+        explained: set[str] = set()
         for index, table in enumerate(section.tables):
             say(table.title, "bold cyan")
             for number, block in enumerate(table.blocks(console.width)):
                 console.line(number > 0)
                 console.print(_drawn(block, console.width))
             context = table.context.brief if index else table.context.full
-            for text in (*table.marks, sentences(table.note, context)):
+            marks = [mark for mark in table.marks if mark not in explained]
+            explained.update(marks)
+            for text in (*marks, sentences(table.note, context)):
                 say(text, "dim")
             console.print()
 

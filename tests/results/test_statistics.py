@@ -53,8 +53,8 @@ def simulated(rng, ease, seeds, windows=100):
     return Sample(right.mean(axis=1, keepdims=True), True, recordings)
 
 
-def true_rate(level):
-    return stats.norm(level, np.hypot(1, 0.3)).expect(expit)
+def true_rate(level, spread=1):
+    return stats.norm(level, np.hypot(spread, 0.3)).expect(expit)
 
 
 @pytest.mark.parametrize(("level", "seeds", "recordings"), [(1, 3, 12), (1, 8, 40), (4, 8, 40)])
@@ -75,6 +75,13 @@ def test_coverage(level, seeds, recordings):
     assert 0.93 <= single <= 0.99
     assert 0.93 <= paired <= 0.99
     assert seeds_only < 0.9
+
+
+@pytest.mark.parametrize("recordings", [10, 40])
+def test_coverage_falls_a_little_where_rare_recordings_cause_the_errors(recordings):
+    rng, rate = np.random.default_rng(1), true_rate(5, spread=2)
+    found = [estimate(simulated(rng, rng.normal(5, 2, recordings), 8)) for _ in range(1500)]
+    assert np.mean([each.interval[0] <= rate <= each.interval[1] for each in found]) >= 0.88
 
 
 def test_a_perfect_score_has_an_interval_of_some_width():
