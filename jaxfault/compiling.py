@@ -1,6 +1,7 @@
 """Compiling ahead of time, so that compilation is timed apart from the work."""
 
 from collections.abc import Callable, Hashable
+from dataclasses import dataclass
 from functools import lru_cache, partial
 from typing import Any
 
@@ -8,46 +9,47 @@ import jax
 
 from jaxfault.stopwatch import stage
 
+_CPU_OPTIONS = {
+    "xla_cpu_prefer_vector_width": 512,  # where the processor has such vectors; XLA stops at 256
+    # In JAX 0.10 this pass removes barriers before fusion, which is what they are there to stop.
+    "xla_disable_hlo_passes": "cse_barrier_expander",
+}
 
+
+@dataclass(frozen=True)
 class Compiled:
     """`function` with its leading arguments fixed, compiled once for each shape of the rest."""
 
-    def __init__(
-        self,
-        function: Callable[..., Any],
-        *static: Hashable,
-        precision: str = "highest",
-        deterministic: bool = False,
-        donate_first: bool = False,
-    ) -> None:
-        self._recipe = (function, static, precision, deterministic, donate_first)
-
-    def executable(self, *arguments: Any) -> jax.stages.Compiled:
-        leaves, structure = jax.tree.flatten(arguments)
-        return _compile(*self._recipe, structure, tuple(map(_signature, leaves)))
+    function: Callable[..., Any]
+    static: tuple[Hashable, ...]
+    precision: str = "highest"
+    deterministic: bool = False
+    donate_first: bool = False
+    runs_once: bool = False
+    """Then compiling quickly matters more than running quickly."""
 
     def __call__(self, *arguments: Any) -> Any:
         return self.executable(*arguments)(*arguments)
 
+    def executable(self, *arguments: Any) -> jax.stages.Compiled:
+        leaves, structure = jax.tree.flatten(arguments)
+        return _compile(self, structure, tuple(map(_signature, leaves)))
 
-def _signature(leaf: Any) -> jax.ShapeDtypeStruct:
-    dtype = jax.dtypes.canonicalize_dtype(leaf.dtype)
-    return jax.ShapeDtypeStruct(leaf.shape, dtype, sharding=getattr(leaf, "sharding", None))
+
+def _signature(leaf: Any) -> Hashable:
+    return leaf.shape, jax.dtypes.canonicalize_dtype(leaf.dtype), getattr(leaf, "sharding", None)
 
 
 @lru_cache(maxsize=256)
-def _compile(
-    function: Callable[..., Any],
-    static: tuple[Hashable, ...],
-    precision: str,
-    deterministic: bool,
-    donate_first: bool,
-    structure: Any,
-    leaves: tuple[jax.ShapeDtypeStruct, ...],
-) -> jax.stages.Compiled:
-    options: dict[str, str | bool] = {"xla_cpu_prefer_vector_width": 512}  # type: ignore[dict-item]
-    if deterministic:
-        options["xla_gpu_deterministic_ops"] = True
-    jitted = jax.jit(partial(function, *static), donate_argnums=(0,) if donate_first else ())
-    with stage("compilation"), jax.default_matmul_precision(precision):
-        return jitted.lower(*jax.tree.unflatten(structure, leaves)).compile(options)
+def _compile(recipe: Compiled, structure: Any, leaves: tuple[Any, ...]) -> jax.stages.Compiled:
+    shapes = [jax.ShapeDtypeStruct(shape, dtype, sharding=where) for shape, dtype, where in leaves]
+    devices = {device for _, _, where in leaves if where for device in where.device_set}
+    options: dict[str, Any] = {"xla_gpu_deterministic_ops": True} if recipe.deterministic else {}
+    if all(device.platform == "cpu" for device in devices):
+        options |= _CPU_OPTIONS | (
+            {"xla_backend_optimization_level": 1} if recipe.runs_once else {}
+        )
+    function = partial(recipe.function, *recipe.static)
+    jitted = jax.jit(function, donate_argnums=(0,) if recipe.donate_first else ())
+    with stage("compilation"), jax.default_matmul_precision(recipe.precision):
+        return jitted.lower(*jax.tree.unflatten(structure, shapes)).compile(options)

@@ -1,6 +1,11 @@
+import os
 from pathlib import Path
 
 import pytest
+
+# Before JAX is imported: four devices for the sharding tests, and no silent broadcasting.
+os.environ.setdefault("JAX_NUM_CPU_DEVICES", "4")
+os.environ.setdefault("JAX_NUMPY_RANK_PROMOTION", "raise")
 
 SHARED_DATA = Path(__file__).parents[2] / "shared" / "data"
 
@@ -10,3 +15,11 @@ def shared_data():
     if not SHARED_DATA.is_dir():
         pytest.skip("the real recordings in ../shared/data are absent")
     return SHARED_DATA
+
+
+@pytest.fixture(scope="session", autouse=True)
+def _compilation_cache():
+    from jaxfault.engine.device import Compute
+
+    with Compute().activated():
+        yield

@@ -41,14 +41,12 @@ def get_dataset(
     Official files under `source_folder` are recognised by checksum, whatever their names, and only
     the rest are downloaded. `files` are globs that limit the set to some of its official files.
     """
-    if name not in list_datasets():
-        raise InputError(unknown_name("data set", name, list_datasets()))
+    definition = _definition(name)
     if source_folder is not None and not source_folder.is_dir():
         raise InputError(f"{source_folder} is not a folder. Give the folder that holds the files.")
     store = data_root(root)
     if built := find_build(name, store, files):
         return built
-    definition = load_spec(name)
     wanted = official_files(definition["dir"], files)
     try:
         cache: Path = Cache(store).dir
@@ -63,6 +61,23 @@ def get_dataset(
             f"must be writable and have room ({definition.get('size', 'size not stated')})."
             + (" Some sets can only be built whole: try without files." if files else "")
         ) from error
+
+
+def pending_download(name: str, root: Path | None, files: Sequence[str] | None) -> str | None:
+    """What getting a set would fetch, in words; None if it is built already."""
+    store = data_root(root)
+    if find_build(name, store, files):
+        return None
+    definition = _definition(name)
+    missing = _missing(official_files(definition["dir"], files), store / "_raw" / "sha256")
+    return f"{name}: {_amount(missing)} into {store}. Licence: {definition['license']}."
+
+
+def _definition(name: str) -> dict[str, Any]:
+    if name not in list_datasets():
+        raise InputError(unknown_name("data set", name, list_datasets()))
+    definition: dict[str, Any] = load_spec(name)
+    return definition
 
 
 def _adopt(

@@ -39,8 +39,9 @@ class Recording:
     resampled_from: float | None = None
 
     def __post_init__(self) -> None:
-        finite = np.isfinite(self.signal)
-        if not finite.all():
+        # The extremes show any NaN, without a mask as long as the signal.
+        if not np.isfinite([self.signal.min(initial=0), self.signal.max(initial=0)]).all():
+            finite = np.isfinite(self.signal)
             raise InputError(
                 f"{self.name}: {np.count_nonzero(~finite):,} samples are NaN or infinite, the "
                 f"first being sample {np.argmin(finite) + 1:,}. Cut that stretch out, or leave "

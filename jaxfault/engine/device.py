@@ -7,9 +7,9 @@ from contextvars import ContextVar
 from typing import Any, Literal
 
 import jax
-import platformdirs
 from jax.sharding import Mesh
 
+from jaxfault.cache import cache_folder
 from jaxfault.errors import InputError
 from jaxfault.settings import Settings
 
@@ -51,7 +51,7 @@ class Compute(Settings):
     def activated(self) -> Iterator[None]:
         """Compute this way inside the block, and keep compiled programs between runs."""
         if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
-            folder = platformdirs.user_cache_path("jaxfault") / "xla"
+            folder = cache_folder() / "xla"
             jax.config.update("jax_compilation_cache_dir", str(folder))
         jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
         token = _current.set(self)

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import Any, NamedTuple, Protocol
 
+import jax
 import optax
 from jax import Array
 
@@ -19,6 +20,12 @@ class Batch(NamedTuple):
     target: Array | None  # (batch, ...): unlabelled windows, for a method that adapts
     progress: Array  # from 0 at the first step to 1 at the last
     key: Array
+
+    def slice(self, first: Array, size: int) -> "Batch":
+        """Some of the windows, with the weights that they have in the whole."""
+        *columns, progress, key = self
+        parts = jax.tree.map(lambda rows: jax.lax.dynamic_slice_in_dim(rows, first, size), columns)
+        return Batch._make([*parts, progress, jax.random.fold_in(key, first)])
 
 
 @dataclass(frozen=True)

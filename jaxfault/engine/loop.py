@@ -107,7 +107,17 @@ class Loop:
             updated = weights_of(model)
             return loss, {name: updated[name] for name in state.statistics}
 
-        (loss, statistics), gradient = gradient_of(state.parameters, batch)
+        whole, size = len(batch.mask), self.schedule.slice_size
+        if self.mesh is not None or size is None or size >= whole or whole % size:
+            (loss, statistics), gradient = gradient_of(state.parameters, batch)
+        else:
+
+            def add_slice(number: Array, total: Any) -> Any:
+                part = gradient_of(state.parameters, batch.slice(number * size, size))
+                return jax.tree.map(jnp.add, total, part)
+
+            nothing = (jnp.zeros(()), {}), jax.tree.map(jnp.zeros_like, state.parameters)
+            (loss, statistics), gradient = jax.lax.fori_loop(0, whole // size, add_slice, nothing)
         optimizer = self.learner.optimizer()
         updates, moments = optimizer.update(gradient, state.optimizer, state.parameters)
         return State(optax.apply_updates(state.parameters, updates), statistics, moments), loss

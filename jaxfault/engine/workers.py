@@ -15,8 +15,10 @@ import psutil
 Job = TypeVar("Job")
 Result = TypeVar("Result")
 
-_ONE_CORE = {
+ONE_CORE = {
     "JAX_PLATFORMS": "cpu",
+    "JAX_CPU_ENABLE_ASYNC_DISPATCH": "false",  # on one core, handing over to a thread only costs
+    "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # or loky takes compiled code for a leak, and restarts
     "PJRT_NPROC": "1",
     "NUMBA_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",
@@ -62,6 +64,11 @@ class Workers:
         for executor in self._executors:
             executor.shutdown(kill_workers=True)
 
+    def each(self, function: Callable[..., Result], *arguments: Any) -> list[Result]:
+        """The same call in every worker at once."""
+        futures = [executor.submit(function, *arguments) for executor in self._executors]
+        return [future.result() for future in futures]
+
     def map(
         self, function: Callable[[Job], Result], jobs: Iterable[Job]
     ) -> Iterator[tuple[Job, Result | WorkerDiedError]]:
@@ -92,7 +99,7 @@ class Workers:
 def _executor(core: int | None) -> Any:
     # loky, unlike multiprocessing, does not run the user's script again in each worker.
     return loky.ProcessPoolExecutor(
-        1, initializer=_settle, initargs=(core, os.getpid()), env=_ONE_CORE
+        1, initializer=_settle, initargs=(core, os.getpid()), env=ONE_CORE
     )
 
 

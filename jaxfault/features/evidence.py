@@ -1,12 +1,16 @@
 """The windows that the `envelope` method reads, and the spectrum that backs its verdict."""
 
+from dataclasses import dataclass
+
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from scipy.fft import prev_fast_len
 
 from jaxfault.arrays import Floats
 from jaxfault.data.recording import FaultOrders
 from jaxfault.features.envelope import LOWEST_BAND, envelope_spectra
-from jaxfault.features.fault_lines import CLASSES, HARMONICS, impact_orders
+from jaxfault.features.fault_lines import CLASSES, HARMONICS, fault_features, impact_orders
+from jaxfault.features.views import Facts, View
 
 WINDOW_TURNS = 64
 HOP_TURNS = 32
@@ -15,10 +19,49 @@ FEWEST_TURNS = 18
 FEWEST_SAMPLES_PER_TURN = 3 * LOWEST_BAND
 
 
+@dataclass(frozen=True)
+class FaultLines(View):
+    """Windows of so many turns of the shaft, at the recording's own rate."""
+
+    needs_one_rate = False
+
+    def length(self, facts: Facts) -> int:
+        return window_length(facts.samples, facts.sample_rate, _rpm(facts))
+
+    def step(self, facts: Facts) -> int:
+        return round(HOP_TURNS * facts.sample_rate * 60 / _rpm(facts))
+
+    def transform(self, windows: Floats, facts: Facts) -> Floats:
+        return fault_features(windows, facts.sample_rate, _rpm(facts), facts.orders)
+
+    def lacks(self, facts: Facts) -> str:
+        needed = {"rpm": facts.rpm, "bpfi": facts.orders.bpfi, "bpfo": facts.orders.bpfo}
+        if missing := [name for name, value in needed.items() if not value]:
+            return (
+                f"envelope needs the shaft speed and the fault orders, and lacks "
+                f"{', '.join(missing)}. Add each as a column of the manifest, or as a flag."
+            )
+        per_turn = facts.sample_rate * 60 / _rpm(facts)
+        if per_turn < FEWEST_SAMPLES_PER_TURN:
+            return (
+                f"its sample rate is too low for envelope, which needs {FEWEST_SAMPLES_PER_TURN} "
+                f"samples a revolution and has {per_turn:.0f}. Record at a higher rate."
+            )
+        if facts.samples < FEWEST_TURNS * per_turn:
+            return (
+                f"it is too short for envelope, which needs {FEWEST_TURNS} revolutions and has "
+                f"{facts.samples / per_turn:.1f}. Record for longer."
+            )
+        return ""
+
+
+def _rpm(facts: Facts) -> float:
+    assert facts.rpm, "`lacks` is asked first"
+    return facts.rpm
+
+
 def window_length(samples: int, sample_rate: float, rpm: float) -> int:
     """Samples in each window of a recording that has `samples` of them."""
-    from scipy.fft import prev_fast_len
-
     return int(prev_fast_len(min(samples, round(WINDOW_TURNS * sample_rate * 60 / rpm)), real=True))
 
 

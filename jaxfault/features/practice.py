@@ -5,11 +5,15 @@ machines do: rubs, gears, mains hum, inverters and knocks, with many geometries 
 """
 
 from functools import cache
+from hashlib import sha256
+from pathlib import Path
 
 import numpy as np
 from scipy import fft
 
 from jaxfault.arrays import Floats, Ints
+from jaxfault.atomic import replacing
+from jaxfault.cache import cache_folder
 from jaxfault.data.recording import FaultOrders
 from jaxfault.features.fault_lines import fault_features, line_height
 
@@ -17,6 +21,8 @@ _NORMAL, _INNER, _OUTER, _BALL = range(4)
 _SHAPES = ((20, 128), (20, 400), (20, 1200), (32, 320), (48, 256), (64, 128), (64, 320), (64, 640))
 """Revolutions in a window, and samples in a revolution."""
 _REAL_ROWS_PER_CLASS = 300
+_SIMULATED_ROWS = 3000
+MOST_ROWS = _SIMULATED_ROWS + 4 * _REAL_ROWS_PER_CLASS
 _VISIBLE = 1.0  # the search finds lines about 0.65 high in noise alone
 
 
@@ -28,7 +34,9 @@ def training_rows(features: Floats, labels: Ints) -> tuple[Floats, Ints]:
     """
     heights = line_height(features)[np.arange(len(labels)), labels - 1]
     useful = ~np.isin(labels, (_INNER, _OUTER)) | (heights > _VISIBLE)
-    simulated, simulated_labels = practice_rows()
+    # Nor can a fault be learnt from a recording that does not give its order.
+    useful &= (labels == _NORMAL) | features[np.arange(len(labels)), labels - 1].any(axis=(1, 2))
+    simulated, simulated_labels = _kept_practice_rows()
     chosen = np.zeros(0, np.intp)
     for label in np.unique(labels[useful]):
         rows = np.flatnonzero(useful & (labels == label))
@@ -40,7 +48,20 @@ def training_rows(features: Floats, labels: Ints) -> tuple[Floats, Ints]:
 
 
 @cache
-def practice_rows(count: int = 3000, seed: int = 0) -> tuple[Floats, Ints]:
+def _kept_practice_rows() -> tuple[Floats, Ints]:
+    """They take ten seconds, so they are kept on disk, under a digest of the code that makes them."""
+    files = (Path(__file__).with_name(f"{n}.py") for n in ("practice", "fault_lines", "envelope"))
+    digest = sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
+    path = cache_folder() / f"practice-{digest}.npz"
+    if not path.exists():
+        features, labels = practice_rows(_SIMULATED_ROWS)
+        with replacing(path) as draft:
+            np.savez(draft, features=features, labels=labels)
+    with np.load(path) as kept:
+        return kept["features"], kept["labels"]
+
+
+def practice_rows(count: int, seed: int = 0) -> tuple[Floats, Ints]:
     """Features of one window from each of `count` machines, and labels as places in `CLASSES`."""
     rng = np.random.default_rng(seed)
     labels = np.resize([_NORMAL, _INNER, _OUTER, _BALL, _NORMAL], count)

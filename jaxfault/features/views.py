@@ -21,10 +21,11 @@ class Facts:
     sample_rate: float
     rpm: float | None = None
     orders: FaultOrders = FaultOrders()
+    samples: int = 0
 
     @classmethod
     def of(cls, recording: Recording) -> "Facts":
-        return cls(recording.sample_rate, recording.rpm, recording.orders)
+        return cls(recording.sample_rate, recording.rpm, recording.orders, len(recording.signal))
 
 
 class View(ABC):

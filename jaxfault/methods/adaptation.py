@@ -15,7 +15,7 @@ from jaxfault.methods.discrepancies import (
     marginal_mmd,
 )
 from jaxfault.methods.network import cross_entropy
-from jaxfault.models.cnn import MultiScaleResNet
+from jaxfault.models.cnn import SpectrumCnn
 
 
 class CnnMmd(Cnn):
@@ -49,7 +49,7 @@ class Mddan(CnnMmd):
     name = "mddan"
 
     def network(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> nnx.Module:
-        return MultiScaleResNet(shape[0], classes, rngs)
+        return SpectrumCnn(shape[0], classes, rngs, multi_scale=True)
 
 
 class Mdian(Mddan):

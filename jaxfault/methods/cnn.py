@@ -7,7 +7,7 @@ from jaxfault.engine.weights import Weights
 from jaxfault.features.scaling import Scaling, fit_min_max
 from jaxfault.methods.base import TrainingSet
 from jaxfault.methods.network import NetworkMethod
-from jaxfault.models.cnn import PlainCnn
+from jaxfault.models.cnn import SpectrumCnn
 
 
 class Cnn(NetworkMethod):
@@ -17,7 +17,7 @@ class Cnn(NetworkMethod):
     scaling: Scaling = "per-bin"
 
     def network(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> nnx.Module:
-        return PlainCnn(shape[0], classes, rngs)
+        return SpectrumCnn(shape[0], classes, rngs)
 
     def given_weights(self, training: TrainingSet) -> Weights:
         return fit_min_max(training.features, self.scaling)

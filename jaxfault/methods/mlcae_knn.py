@@ -17,7 +17,7 @@ from jaxfault.methods.network import NetworkMethod
 from jaxfault.methods.voting import VotingMethod
 from jaxfault.models.mlcae import Mlcae
 
-_CACHED_BINS = 2048  # this many bins' activations fit a core's cache
+_CACHED_BINS = 2**14  # this many bins' activations fit a core's cache
 _FEWEST_LIVE_LATENTS = 2
 
 
@@ -47,7 +47,8 @@ class MlcaeKnn(VotingMethod, NetworkMethod):
         return (errors * batch.weights).sum()
 
     def schedule(self, shape: tuple[int, ...]) -> Schedule:
-        return replace(super().schedule(shape), slice_size=max(1, _CACHED_BINS // shape[0]))
+        fitting = max(1, _CACHED_BINS // shape[0])
+        return replace(super().schedule(shape), slice_size=1 << fitting.bit_length() - 1)
 
     def fit_many(self, trainings: Sequence[TrainingSet]) -> list[Fitted]:
         fits = super().fit_many(trainings)

@@ -20,7 +20,7 @@ from jaxfault.features.table import Features
 from jaxfault.features.views import Spectrum, View
 from jaxfault.methods.base import Fitted, Method, Rejector, TrainingSet
 from jaxfault.methods.network import NetworkMethod, class_balancing, cross_entropy
-from jaxfault.models.pccnn import PccnnNetwork
+from jaxfault.models.pccnn import PccnnNetwork, noisy, unit_range
 from jaxfault.stopwatch import stage
 
 Transfer = Literal["scratch", "head", "dense", "finetune", "grow"]
@@ -106,9 +106,6 @@ class Pccnn(NetworkMethod):
         tables = Features.sharing_a_table([o.reshape(-1, self.draws, o.shape[1]) for o in outputs])
         return [replace(fit, features=cached) for fit, cached in zip(fits, tables, strict=True)]
 
-    def embed(self, fitted: Fitted, features: Features) -> Floats:
-        return infer(self.blueprint(fitted), fitted.weights, _embed_clean, features)
-
     def embed_as_trained(self, fitted: Fitted, training: TrainingSet) -> Floats:
         blueprint = self.blueprint(fitted)
         return infer(blueprint, fitted.weights, _embed_noisy, training.features, training.seed)
@@ -122,7 +119,7 @@ class Pccnn(NetworkMethod):
         return self._frozen > 0 and self.draws > 0
 
     def _through_frozen(self, model: Any, spectra: Array, key: Array) -> Any:
-        return model.stages(noisy_unit_range(spectra, self.noise, key), 0, self._frozen)
+        return model.stages(unit_range(noisy(spectra, self.noise, key)), 0, self._frozen)
 
 
 class PccnnConformal(Pccnn):
@@ -133,19 +130,5 @@ class PccnnConformal(Pccnn):
     rejector: Rejector = "conformal"
 
 
-def unit_range(spectra: Array) -> Array:
-    """Min-max scaling of each window by itself."""
-    low, high = spectra.min(axis=1, keepdims=True), spectra.max(axis=1, keepdims=True)
-    return (spectra - low) / jax.numpy.where(high > low, high - low, 1)
-
-
-def noisy_unit_range(spectra: Array, noise: float, key: Array) -> Array:
-    return unit_range(spectra * (1 + noise * jax.random.normal(key, spectra.shape)))
-
-
-def _embed_clean(method: Pccnn, model: Any, spectra: Array, key: Array) -> Any:
-    return model.stages(unit_range(spectra), 0, 2)
-
-
 def _embed_noisy(method: Pccnn, model: Any, spectra: Array, key: Array) -> Any:
-    return model.stages(noisy_unit_range(spectra, method.noise, key), 0, 2)
+    return model.embed(noisy(spectra, method.noise, key))

@@ -1,8 +1,4 @@
-"""Layers for signals laid out (length, batch, channels), so that a shift is a contiguous slice.
-
-Convolutions are matrix products: under `vmap` those become batched products, where
-`lax.conv` would become a grouped convolution, many times slower.
-"""
+"""Scaling, batch norm and dense layers, and the weights of a convolution."""
 
 from typing import Any
 
@@ -11,7 +7,10 @@ import jax.numpy as jnp
 from flax import nnx
 from jax import Array
 
-glorot = nnx.initializers.glorot_uniform()
+from jaxfault.models.rows import settled
+
+_GLOROT = nnx.initializers.glorot_uniform()
+_MOMENTUM = 0.9  # PyTorch's, which the PCCNN authors used; Flax's default is 0.99
 
 
 class MinMax(nnx.Module):
@@ -28,60 +27,50 @@ class Kernel(nnx.Module):
     """A convolution's weights as `nnx.Conv` holds them: (taps, inputs, outputs), and a bias."""
 
     def __init__(self, taps: int, inputs: int, outputs: int, rngs: nnx.Rngs) -> None:
-        self.kernel = nnx.Param(glorot(rngs.params(), (taps, inputs, outputs)))
+        self.kernel = nnx.Param(_GLOROT(rngs.params(), (taps, inputs, outputs)))
         self.bias = nnx.Param(jnp.zeros(outputs))
 
 
-class Conv(Kernel):
-    """An unpadded convolution."""
-
-    def __init__(
-        self, taps: int, inputs: int, outputs: int, rngs: nnx.Rngs, stride: int = 1
-    ) -> None:
-        super().__init__(taps, inputs, outputs, rngs)
-        self.stride = stride
-
-    def __call__(self, signal: Array) -> Array:
-        taps, _, outputs = self.kernel.shape
-        last = len(signal) - taps + 1
-        patches = jnp.concatenate([signal[t : last + t : self.stride] for t in range(taps)], axis=2)
-        return patches @ self.kernel[...].reshape(-1, outputs) + self.bias[...][None, None]
-
-
 class BatchNorm(nnx.Module):
-    """Over all but the last axis. With a `mask` it trains, on the windows where that is 1."""
+    """Of each row of (channels, positions × batch). With a `mask` it trains, where that is 1."""
 
-    def __init__(self, features: int) -> None:
-        self.scale, self.bias = nnx.Param(jnp.ones(features)), nnx.Param(jnp.zeros(features))
-        self.mean, self.var = nnx.BatchStat(jnp.zeros(features)), nnx.BatchStat(jnp.ones(features))
+    def __init__(self, channels: int) -> None:
+        self.scale, self.bias = nnx.Param(jnp.ones(channels)), nnx.Param(jnp.zeros(channels))
+        self.mean, self.var = nnx.BatchStat(jnp.zeros(channels)), nnx.BatchStat(jnp.ones(channels))
 
-    def __call__(self, inputs: Array, mask: Array | None) -> Array:
-        rows = inputs.reshape(-1, inputs.shape[-1])
+    def __call__(self, signal: Array, mask: Array | None) -> Array:
+        gain, offset = self.line(signal, mask)
+        return signal * gain[:, None] + offset[:, None]
+
+    def line(self, signal: Array, mask: Array | None) -> tuple[Array, Array]:
+        """The gain and offset that normalise `signal`, for a next layer to fold into its weights."""
         mean, variance = self.mean[...], self.var[...]
         if mask is not None:
-            weights = jnp.tile(mask, len(rows) // len(mask))
-            weights /= weights.sum()
-            mean = weights @ rows
-            variance = weights @ (rows - mean[None]) ** 2
-            self.mean[...] = 0.9 * self.mean[...] + 0.1 * mean
-            self.var[...] = 0.9 * self.var[...] + 0.1 * variance
+            positions = signal.shape[1] // len(mask)
+            mean, variance = _moments(
+                signal, settled(jnp.tile(mask / (positions * mask.sum()), positions))
+            )
+            self.mean[...] = _MOMENTUM * self.mean[...] + (1 - _MOMENTUM) * mean
+            self.var[...] = _MOMENTUM * self.var[...] + (1 - _MOMENTUM) * variance
         gain = self.scale[...] * jax.lax.rsqrt(variance + 1e-5)
-        return ((rows - mean[None]) * gain[None] + self.bias[...][None]).reshape(inputs.shape)
+        return settled(gain), settled(self.bias[...] - mean * gain)
+
+
+@jax.custom_jvp
+def _moments(signal: Array, weights: Array) -> tuple[Array, Array]:
+    mean = (signal * weights[None]).sum(axis=1)
+    return mean, ((signal - mean[:, None]) ** 2 * weights[None]).sum(axis=1)
+
+
+@_moments.defjvp
+def _moments_slope(primals: Any, tangents: Any) -> Any:
+    """The variance's path through the mean sums to nothing, and so is not worth a pass."""
+    (signal, weights), (change, _) = primals, tangents
+    mean, variance = _moments(signal, weights)
+    weighted = change * weights[None]
+    slopes = weighted.sum(axis=1), 2 * ((signal - mean[:, None]) * weighted).sum(axis=1)
+    return (mean, variance), (settled(slopes[0]), settled(slopes[1]))
 
 
 def dense(inputs: int, outputs: int, rngs: nnx.Rngs) -> nnx.Linear:
-    return nnx.Linear(inputs, outputs, kernel_init=glorot, rngs=rngs)
-
-
-def padded(signal: Array, width: int) -> Array:
-    return jnp.pad(signal, ((width, width), (0, 0), (0, 0)))
-
-
-def max_pool(signal: Array) -> Array:
-    """By 2. Written with slices, since `reduce_window` has a slow and unrepeatable gradient."""
-    pairs = signal[: len(signal) // 2 * 2].reshape(-1, 2, *signal.shape[1:])
-    return jnp.where(pairs[:, 0] >= pairs[:, 1], pairs[:, 0], pairs[:, 1])
-
-
-def flatten(signal: Array) -> Any:
-    return signal.swapaxes(0, 1).reshape(signal.shape[1], -1)
+    return nnx.Linear(inputs, outputs, kernel_init=_GLOROT, rngs=rngs)

@@ -4,32 +4,50 @@ import jax.numpy as jnp
 from flax import nnx
 from jax import Array
 
-from jaxfault.models.layers import Conv, MinMax, dense, flatten, padded
+from jaxfault.models.convolutions import SameConv
+from jaxfault.models.layers import MinMax, dense
+from jaxfault.models.phased import PHASES, NarrowingConv, OutputConv, PooledConv, UpsampledConv
+from jaxfault.models.rows import to_phases
+
+LATENTS = 20
 
 
 class Mlcae(nnx.Module):
+    """With a stride of 1, the paper's transposed convolutions are plain ones."""
+
     def __init__(self, bins: int, rngs: nnx.Rngs) -> None:
         self.scaling = MinMax(bins)
-        self.conv1 = Conv(5, 1, 30, rngs)
-        self.conv2 = Conv(3, 30, 15, rngs)
-        self.dense1 = dense(bins // 8 * 15, 50, rngs)
-        self.latent = dense(50, 20, rngs)
-        self.dense2 = dense(20, bins // 8, rngs)
-        self.up1 = Conv(3, 1, 15, rngs)
-        self.up2 = Conv(5, 15, 30, rngs)
-        self.out = Conv(3, 30, 1, rngs)
+        self.conv1 = PooledConv(5, 1, 30, rngs)
+        self.conv2 = NarrowingConv(3, 30, 15, rngs)
+        self.dense1 = dense(15 * bins // 8, 50, rngs)
+        self.latent = dense(50, LATENTS, rngs)
+        self.dense2 = dense(LATENTS, bins // 8, rngs)
+        self.up1 = SameConv(3, 1, 15, rngs)
+        self.up2 = UpsampledConv(5, 15, 30, rngs)
+        self.out = OutputConv(3, 30, 1, rngs)
 
     def embed(self, inputs: Array) -> Array:
-        x = self.scaling(inputs).T[:, :, None]
-        x = nnx.relu(self.conv1(padded(x, 2)))
-        x = x.reshape(-1, 4, *x.shape[1:]).mean(1)
-        x = nnx.relu(self.conv2(padded(x, 1)))
-        x = x.reshape(-1, 2, *x.shape[1:]).mean(1)
-        return nnx.relu(self.latent(nnx.relu(self.dense1(flatten(x)))))
+        """(batch, bins) to (batch, 20)."""
+        return self._encode(to_phases(self.scaling(inputs), PHASES), len(inputs)).T
 
     def reconstruction_error(self, inputs: Array) -> Array:
-        x = nnx.relu(self.dense2(self.embed(inputs))).T[:, :, None]
-        x = nnx.relu(self.up1(padded(jnp.repeat(x, 2, 0), 1)))
-        x = nnx.relu(self.up2(padded(jnp.repeat(x, 4, 0), 2)))
-        x = nnx.sigmoid(self.out(padded(x, 1)))[:, :, 0].T
-        return ((x - self.scaling(inputs)) ** 2).mean(1)
+        """Each window's mean squared error."""
+        batch, phases = len(inputs), to_phases(self.scaling(inputs), PHASES)
+        errors = (self._decode(self._encode(phases, batch), batch) - phases) ** 2
+        return errors.reshape(-1, batch).mean(axis=0)
+
+    def _encode(self, phases: Array, batch: int) -> Array:
+        signal = nnx.relu(self.conv2(self.conv1(phases, batch), batch))
+        even, odd = jnp.split(signal.reshape(-1, 2 * batch), 2, axis=1)
+        return _layer(self.latent, _layer(self.dense1, (even + odd) / 2))
+
+    def _decode(self, latents: Array, batch: int) -> Array:
+        signal = _layer(self.dense2, latents)
+        doubled = jnp.concatenate([signal, signal], axis=1).reshape(1, -1)
+        return nnx.sigmoid(self.out(self.up2(nnx.relu(self.up1(doubled, batch)), batch), batch))
+
+
+def _layer(linear: nnx.Linear, columns: Array) -> Array:
+    """A dense layer and its ReLU, on (features, batch)."""
+    assert linear.bias is not None
+    return nnx.relu(linear.kernel[...].T @ columns + linear.bias[...][:, None])

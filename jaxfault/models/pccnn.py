@@ -1,9 +1,13 @@
 """The probability-confidence CNN of Ma, Cai and Zhao (2021), as in the TPCCNN paper's Table 1."""
 
+import jax
+import jax.numpy as jnp
 from flax import nnx
 from jax import Array
 
-from jaxfault.models.layers import BatchNorm, Conv, dense, flatten, max_pool
+from jaxfault.models.convolutions import PairedConv, Stem
+from jaxfault.models.layers import BatchNorm, dense
+from jaxfault.models.rows import dense_product, settled
 
 HIDDEN = 512
 
@@ -12,16 +16,16 @@ class Backbone(nnx.Module):
     """Four unpadded convolutions, each followed by a ReLU and pooling: 2,048 bins to 3,712."""
 
     def __init__(self, rngs: nnx.Rngs) -> None:
-        self.conv1 = Conv(64, 1, 32, rngs, stride=4)
-        self.norm2, self.conv2 = BatchNorm(32), Conv(3, 32, 64, rngs)
-        self.norm3, self.conv3 = BatchNorm(64), Conv(3, 64, 96, rngs)
-        self.norm4, self.conv4 = BatchNorm(96), Conv(3, 96, 128, rngs)
+        self.conv1 = Stem(64, 1, 32, rngs)
+        self.norm2, self.conv2 = BatchNorm(32), PairedConv(3, 32, 64, rngs)
+        self.norm3, self.conv3 = BatchNorm(64), PairedConv(3, 64, 96, rngs)
+        self.norm4, self.conv4 = BatchNorm(96), PairedConv(3, 96, 128, rngs)
 
     def __call__(self, spectra: Array, mask: Array | None = None) -> Array:
-        signal = nnx.relu(max_pool(self.conv1(spectra.T[:, :, None])))
-        signal = nnx.relu(max_pool(self.conv2(self.norm2(signal, mask))))
-        signal = nnx.relu(max_pool(self.conv3(self.norm3(signal, mask))))
-        return flatten(nnx.relu(max_pool(self.conv4(self.norm4(signal, mask)))))
+        batch, signal = len(spectra), self.conv1(spectra)
+        signal = self.conv2(signal, batch, *self.norm2.line(signal, mask))
+        signal = self.conv3(signal, batch, *self.norm3.line(signal, mask))
+        return self.conv4(signal, batch, *self.norm4.line(signal, mask)).reshape(-1, batch).T
 
     @staticmethod
     def width(bins: int) -> int:
@@ -36,7 +40,9 @@ class NormedDense(nnx.Module):
         self.norm, self.dense = BatchNorm(inputs), dense(inputs, outputs, rngs)
 
     def __call__(self, inputs: Array, mask: Array | None = None) -> Array:
-        return self.dense(self.norm(inputs, mask))
+        assert self.dense.bias is not None
+        normed = settled(self.norm(inputs.T, mask))
+        return dense_product(self.dense.kernel[...], normed) + self.dense.bias[...][None]
 
 
 class PccnnNetwork(nnx.Module):
@@ -45,9 +51,22 @@ class PccnnNetwork(nnx.Module):
         self.hidden = NormedDense(Backbone.width(bins), HIDDEN, rngs)
         self.head = NormedDense(HIDDEN, classes, rngs)
 
+    def embed(self, spectra: Array) -> Array:
+        return self.stages(unit_range(spectra), 0, 2)
+
     def stages(self, inputs: Array, first: int, last: int, mask: Array | None = None) -> Array:
         """From stage `first` up to `last`, of the backbone (0), the hidden layer and the head."""
         for number in range(first, last):
             inputs = (self.backbone, self.hidden, self.head)[number](inputs, mask)
             inputs = nnx.relu(inputs) if number == 1 else inputs
         return inputs
+
+
+def unit_range(spectra: Array) -> Array:
+    """Min-max scaling of each window by itself."""
+    low, high = spectra.min(axis=1, keepdims=True), spectra.max(axis=1, keepdims=True)
+    return (spectra - low) / jnp.where(high > low, high - low, 1)
+
+
+def noisy(spectra: Array, noise: float, key: Array) -> Array:
+    return spectra * (1 + noise * jax.random.normal(key, spectra.shape))

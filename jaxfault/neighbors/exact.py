@@ -41,10 +41,11 @@ class ExactIndex:
         padded = np.zeros((-(-len(queries) // size) * size, queries.shape[1]), np.float32)
         padded[: len(queries)] = queries - self._centre
         shared = self._references, np.int32(self._count)
-        search = Compiled(_search, self._distance, k).executable(*shared, padded[:size])
+        most = 5 if k <= 5 else 1 << (k - 1).bit_length()  # a sweep over k compiles few programs
+        search = Compiled(_search, (self._distance, most)).executable(*shared, padded[:size])
         found = [search(*shared, block) for block in padded.reshape(-1, size, padded.shape[1])]
         distances, indices = (
-            np.concatenate(part)[: len(queries)] for part in zip(*found, strict=True)
+            np.concatenate(part)[: len(queries), :k] for part in zip(*found, strict=True)
         )
         return distances, indices
 

@@ -17,7 +17,7 @@ from jaxfault.results.run import Run, load_run
 Format = Literal["table", "markdown", "latex", "html"]
 
 
-def report(runs: Sequence[Run | str | Path], format: Format = "table") -> str:
+def render_report(runs: Sequence[Run | str | Path], format: Format = "table") -> str:
     """The tables of `runs`, each a run or its folder. HTML has the figures too."""
     if format not in get_args(Format):
         raise InputError(unknown_name("format", format, get_args(Format)))

@@ -22,7 +22,7 @@ _FILES = (
     "examples.parquet",
     "report.html",
 )
-_FOLDERS = ("fits", "predictions", "embeddings", "figures", ".scratch")
+_FOLDERS = ("fits", "predictions", "embeddings", "figures", "slurm", ".scratch")
 
 Identity = Mapping[str, str]
 """A digest for each thing that results depend on, under the words that name it in a message."""
@@ -103,8 +103,10 @@ class RunFolder:
             raise InputError(f"{self.path} holds {conflict}. Choose another --out{mend}.")
         held = json.loads(self._identity.read_text("utf-8")) if self._identity.exists() else {}
         write_text(self._identity, json.dumps(held | dict(identity), indent=1))
+        # What a killed run left behind.
+        shutil.rmtree(self.scratch, ignore_errors=True)
         for name in _FOLDERS:
-            for draft in (self.path / name).glob(".*"):  # left by a run that was killed
+            for draft in (self.path / name).glob(".*"):
                 draft.unlink()
 
 

@@ -38,9 +38,7 @@ class Run:
     def scores(self) -> pd.DataFrame:
         """method, task, seed, metric, value."""
         types = dict(zip(SCORE_COLUMNS, (str, str, int, str, float), strict=True))
-        scores = pd.read_csv(
-            self._file("scores.csv"), dtype=types, na_filter=False, float_precision="round_trip"
-        )
+        scores = pd.read_csv(self._file("scores.csv"), dtype=types, na_filter=False)
         return scores.assign(task=scores.task.map(from_text))
 
     @cached_property

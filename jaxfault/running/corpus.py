@@ -46,10 +46,17 @@ class Corpus:
             DataRecord(**vars(provenance), recordings=count, sha256=digest.hexdigest())
         )
 
+    def extend(self, other: "Corpus") -> None:
+        self.recordings += other.recordings
+        self.prints += other.prints
+        self.data += other.data
+        self.hops |= other.hops
+
     @cached_property
     def listing(self) -> tuple[tuple[str, str, str], ...]:
         return tuple((each.name, each.label, each.condition) for each in self.recordings)
 
+    @property
     def samples_per_turn(self) -> float:
         """At the lowest rate and the lowest speed, or a four-pole motor's where none is given."""
         speeds = [recording.rpm for recording in self.recordings if recording.rpm]

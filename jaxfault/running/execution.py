@@ -36,6 +36,8 @@ def run_job(job: Job) -> None:
         trainings = [_training_set(fit, table, pretrained(fit.pretrained)) for fit in fits]
         with measured() as shared:
             trained = fit_with_rejector(fits[0].method, trainings)
+        if not job.table.exists():  # each run's tables have names of their own, and end with it
+            return
         for fit, fitted in zip(fits, trained, strict=True):
             costs = shared.share(len(fits))
             costs.windows["training"] = fitted.train_windows

@@ -46,10 +46,7 @@ class Experiment:
         protocol = suite.file.protocol or (
             ConditionTransfer() if len(conditions) > 1 else Grouped()
         )
-        own_data = all(spec.manifest for spec in suite.file.data)
-        methods = variants(
-            suite, choices, overrides, corpus.samples_per_turn() if own_data else None
-        )
+        methods = variants(suite, choices, overrides, corpus.samples_per_turn)
         return cls(suite, corpus, protocol, protocol.tasks(corpus.recordings), methods)
 
     @cached_property

@@ -14,7 +14,7 @@ from jaxfault.running.observer import Observer
 from jaxfault.running.plan import Plan
 
 # A stack's results are saved only when it ends, so this also bounds what a kill can lose.
-_LARGEST_STACK = 256
+LARGEST_STACK = 256
 _ATTEMPTS = 2
 
 
@@ -46,7 +46,7 @@ class OnCores:
 
 class InThisProcess:
     def stack_size(self, fits: int) -> int:
-        return _LARGEST_STACK
+        return LARGEST_STACK
 
     def workers(self, jobs: int) -> int:
         return 1

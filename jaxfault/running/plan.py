@@ -4,6 +4,7 @@ their decision, share one."""
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from functools import cache
+from secrets import token_hex
 
 from jaxfault.errors import InputError
 from jaxfault.methods.base import Method
@@ -16,7 +17,9 @@ from jaxfault.running.tables import FeatureTable, Sample
 class Plan:
     """Building it tiles every split, so a recording that is too short is refused here."""
 
-    def __init__(self) -> None:
+    def __init__(self, start: str | None = None) -> None:
+        """`start` is the key of saved weights, for fits that would otherwise pre-train."""
+        self._start, self._token = start, token_hex(4)
         self.tables: dict[str, FeatureTable] = {}
         self._fits: dict[str, PlannedFit] = {}
         self._method_digest = cache(method_digest)
@@ -25,14 +28,14 @@ class Plan:
     def fits(self) -> list[PlannedFit]:
         return list(self._fits.values())
 
-    def add_tasks(self, experiment: Experiment, seeds: int) -> None:
+    def add_tasks(self, experiment: Experiment, seeds: Sequence[int]) -> None:
         sharing: dict[Method, dict[str, Method]] = {}
         for name, method in experiment.methods.items():
             sharing.setdefault(method.as_fitted(), {})[name] = method
         for method, named in sharing.items():
             for number, tasks in enumerate(_by_fit(method, experiment.tasks)):
                 # A method that draws nothing at random is fitted once, for all the seeds.
-                for group in [[s] for s in range(seeds)] if method.seeded else [range(seeds)]:
+                for group in [[s] for s in seeds] if method.seeded else [seeds]:
                     start = self._pretraining(experiment, method, tasks[0], group[0])
                     fit = self._planned(experiment, named, tasks[0].train, tasks, group, start)
                     self._add(replace(fit, illustrated=number == fit.seed == 0))
@@ -44,10 +47,9 @@ class Plan:
         method: Method,
         train: Split,
         seed: int,
-        start: str | None = None,
     ) -> str:
         """Plan a fit that is saved, not tested. Returns the key of its weights."""
-        return self._add(self._planned(experiment, {name: method}, train, [], [seed], start))
+        return self._add(self._planned(experiment, {name: method}, train, [], [seed], self._start))
 
     def _add(self, fit: PlannedFit) -> str:
         self._fits.setdefault(fit.results[0].key, fit)
@@ -56,8 +58,8 @@ class Plan:
     def _pretraining(
         self, experiment: Experiment, method: Method, task: Task, seed: int
     ) -> str | None:
-        if (earlier := method.pretraining()) is None:
-            return None
+        if self._start or (earlier := method.pretraining()) is None:
+            return self._start
         if task.pretrain is None:
             raise InputError(
                 f"With these settings {method.name} starts from a pre-trained network, and this "
@@ -76,7 +78,7 @@ class Plan:
     ) -> PlannedFit:
         method = next(iter(named.values())).as_fitted()
         view, part = method.view(), experiment.suite.name
-        table_name = f"{digest(part, view)}.npy"
+        table_name = f"{digest(part, view)}-{self._token}.npy"
         table = self.tables.setdefault(table_name, FeatureTable(experiment.seen_by(view), view))
 
         def sample(split: Split) -> Sample:

@@ -59,7 +59,7 @@ def prepare(
     parts = [experiment.record(seeds) for experiment in experiments]
     plan = Plan()
     for experiment in experiments:
-        plan.add_tasks(experiment, seeds)
+        plan.add_tasks(experiment, range(seeds))
     identity = {
         "its suite": digest([experiment.suite.name for experiment in experiments]),
         "its data": digest([experiment.data_digest for experiment in experiments]),

@@ -24,6 +24,12 @@ class Suite:
         """The suites that hold the data: those it includes, or itself."""
         return self.included or (self,)
 
+    @property
+    def datasets(self) -> list[tuple[str, tuple[str, ...]]]:
+        """The public sets that it reads, each with the files that it needs of them."""
+        specs = [spec for part in self.parts for spec in part.file.data]
+        return list(dict.fromkeys((spec.dataset, spec.files) for spec in specs if spec.dataset))
+
 
 def load_suite(source: str | Path) -> Suite:
     suite = _read(source, Path())

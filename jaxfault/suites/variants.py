@@ -47,6 +47,7 @@ def variants(
     choices: Sequence[Choice],
     overrides: Mapping[str, Any],
     samples_per_turn: float | None = None,
+    sweep: bool = True,
 ) -> dict[str, Method]:
     """Each method's variants by name. `overrides` go to every method that has the key."""
     named = {}
@@ -57,14 +58,14 @@ def variants(
 
         settings = part.file.settings
         base = known(settings.get("all", {})) | settings.get(method.name, {})
-        if samples_per_turn and method.revolutions:
+        if samples_per_turn and method.revolutions and all(s.manifest for s in part.file.data):
             base.setdefault("window", _window(samples_per_turn * method.revolutions))
-        swept = part.file.sweep.get(method.name, {})
-        sweep = {
-            key: values for key, values in swept.items() if key not in fixed | known(overrides)
+        lists = part.file.sweep.get(method.name, {}) if sweep else {}
+        swept = {
+            key: values for key, values in lists.items() if key not in fixed | known(overrides)
         }
-        for point in product(*sweep.values()):
-            varied = fixed | dict(zip(sweep, point, strict=True))
+        for point in product(*swept.values()):
+            varied = fixed | dict(zip(swept, point, strict=True))
             built = method.checked(base | known(overrides) | varied, method.name)
             label = ",".join(f"{key}={getattr(built, key)}" for key in sorted(varied))
             named[f"{method.name}[{label}]" if label else method.name] = built

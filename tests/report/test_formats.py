@@ -16,7 +16,7 @@ from jaxfault.errors import InputError
 from jaxfault.report.fit_figures import roc_curve
 from jaxfault.report.outline import outline
 from jaxfault.report.page import write_page
-from jaxfault.report.rendering import report
+from jaxfault.report.rendering import render_report as report
 from jaxfault.report.score_figures import confusion
 from jaxfault.report.study import studies
 from tests.report.made_up_runs import made_up_run, method, part, task, transfers
@@ -111,7 +111,7 @@ def test_the_roc_curve_has_scikit_learns_area():
 
 
 def test_tables_need_no_heavy_library(awkward):
-    code = "import sys, jaxfault.report.rendering as r; r.report(sys.argv[1:]); print(*sys.modules)"
+    code = "import sys, jaxfault.report.rendering as r; r.render_report(sys.argv[1:]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code, awkward.path], text=True).split()
     assert not {"jax", "matplotlib", "sklearn", "scipy.stats"} & set(loaded)
 

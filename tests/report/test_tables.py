@@ -1,7 +1,7 @@
 import pytest
 
 from jaxfault.report.outline import outline
-from jaxfault.report.rendering import report
+from jaxfault.report.rendering import render_report as report
 from jaxfault.results.record import Failure
 from tests.report.made_up_runs import made_up_run, method, part, table_of, task, transfers
 

@@ -1,0 +1,1 @@
+"""jaxfault timed beside its peers. See docs/performance.md."""

@@ -1,0 +1,71 @@
+"""One contender on all of the machine: a pinned process a core, or one process with threads."""
+
+import os
+from collections.abc import Callable
+from contextlib import ExitStack
+from dataclasses import dataclass, field
+from importlib import import_module
+from typing import Any
+
+import loky
+import numpy as np
+
+from jaxfault.engine.device import Compute
+from jaxfault.engine.workers import Workers
+from jaxfault.profiling.workloads import Case, workload
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    function: str = ""
+    """Where in bench.peers its work is; empty for jaxfault's own."""
+    options: dict[str, Any] = field(default_factory=dict)
+    pinned: bool = True
+
+
+class Team:
+    """Every contender gets fresh processes, so that no library's threads disturb another's."""
+
+    def __init__(self, contender: Contender, case: Case, stack: ExitStack) -> None:
+        if contender.pinned:
+            pool = stack.enter_context(Workers(loky.cpu_count()))
+            self.size, self._each = len(pool), pool.each
+        else:
+            # JAX would otherwise take most of a GPU's memory, even in a peer's process.
+            executor = loky.ProcessPoolExecutor(1, env={"XLA_PYTHON_CLIENT_PREALLOCATE": "false"})
+            stack.callback(executor.shutdown, kill_workers=True)
+            self.size, self._each = 1, lambda *call: [executor.submit(*call).result()]
+        self._each(_prepare, contender, case)
+
+    def draw(self) -> None:
+        self._each(_draw)
+
+    def run(self, repeats: int) -> None:
+        self._each(_run, repeats)
+
+
+_member: dict[str, Any] = {}
+
+
+def _prepare(contender: Contender, case: Case) -> None:
+    ours = workload(case)
+    run: Callable[[Any], Any] = ours.run
+    if contender.function:
+        module, name = contender.function.split(".")
+        run = getattr(import_module(f"bench.peers.{module}"), name)(case, **contender.options)
+    else:
+        _member["context"] = Compute().activated()
+        _member["context"].__enter__()
+    _member.update(run=run, draw=ours.draw, rng=np.random.default_rng(os.getpid()))
+    _draw()
+    _run(2)  # compile, and then let caches and allocators settle
+
+
+def _draw() -> None:
+    _member["inputs"] = _member["draw"](_member["rng"])
+
+
+def _run(repeats: int) -> None:
+    for _ in range(repeats):
+        _member["run"](_member["inputs"])

@@ -1,0 +1,112 @@
+"""Each stage beside its peers, small and large, on the workloads of `jaxfault profile`."""
+
+import shutil
+from contextlib import ExitStack
+from dataclasses import replace
+
+import pytest
+
+from bench.team import Contender, Team
+from jaxfault.profiling.workloads import Case
+
+ON_GPU = shutil.which("nvidia-smi") is not None
+STACK = 32
+
+
+def peer(name, function, threads=False, **options):
+    """On a CPU, one pinned process a core unless `threads`; on a GPU, one process."""
+    pinned = not (threads or ON_GPU)
+    name += ", one process" if threads and not ON_GPU else ""
+    return Contender(name, function, options, pinned)
+
+
+def ours(backend):
+    return peer(f"jaxfault ({backend})", "")
+
+
+def torch_training(name, channels_last, compiled, threads=False):
+    return peer(name, "pytorch.train", threads, channels_last=channels_last, compiled=compiled)
+
+
+def training(case):
+    yield case, torch_training("PyTorch channels-last", True, False)
+    yield case, torch_training("PyTorch channels-last compiled", True, True)
+    yield case, peer("Keras", "keras_tensorflow.train", compiled=False)
+    if ON_GPU:
+        stacked = replace(case, stack=STACK)
+        yield case, peer("Keras XLA", "keras_tensorflow.train", compiled=True)
+        yield stacked, torch_training("PyTorch vmap compiled", False, True)
+        yield stacked, peer("Flax convolutions under vmap", "plain_flax.train")
+        yield stacked, ours("XLA")
+    else:
+        yield case, torch_training("PyTorch channels-first", False, False)
+        yield case, torch_training("PyTorch channels-last", True, False, threads=True)
+        yield case, peer("Keras XLA", "keras_tensorflow.train", compiled=True)
+        yield case, ours("XLA")
+
+
+def encoding(case):
+    for batch in (1024,) if ON_GPU else (16, 128):
+        yield case, peer(f"PyTorch by {batch}", "pytorch.encode", batch=batch, compiled=False)
+    batch = 1024 if ON_GPU else 32
+    yield case, peer("PyTorch compiled", "pytorch.encode", batch=batch, compiled=True)
+    yield case, peer("Keras", "keras_tensorflow.encode", batch=batch, compiled=False)
+    yield case, ours("XLA")
+
+
+def transforming(case):
+    yield case, peer("SciPy", "numerical.scipy_fft")
+    yield case, peer("JAX", "numerical.jax_fft")
+    yield case, peer("PyTorch", "pytorch.fft")
+    yield case, ours("SciPy in blocks")
+
+
+def searching(case):
+    for algorithm in ("brute", "kd_tree"):
+        yield (
+            case,
+            peer(f"scikit-learn {algorithm}", "numerical.sklearn_neighbors", algorithm=algorithm),
+        )
+    yield case, ours("XLA")
+
+
+GROUPS = {
+    "train-mlcae-512": training(Case("train", "mlcae-knn", 1024, 1152, epochs=3)),
+    "train-mlcae-2048": training(Case("train", "mlcae-knn", 4096, 1152)),
+    "train-pccnn-2048": training(Case("train", "pccnn", 4096, 1152)),
+    "encode-mlcae-512": encoding(Case("encoder", "mlcae-knn", 1024, 4096)),
+    "encode-mlcae-2048": encoding(Case("encoder", "mlcae-knn", 4096, 4096)),
+    "encode-pccnn-2048-few": encoding(Case("encoder", "pccnn", 4096, 128)),
+    "encode-pccnn-2048": encoding(Case("encoder", "pccnn", 4096, 2048)),
+    "fft-1024-few": transforming(Case("fft", window=1024, windows=118)),
+    "fft-4096": transforming(Case("fft", window=4096, windows=8192)),
+    "neighbors-1100": searching(Case("neighbors", "exact", windows=3300, references=1100)),
+    "neighbors-18600": searching(Case("neighbors", "exact", windows=3300, references=18_600)),
+    "neighbors-200000": searching(Case("neighbors", "exact", windows=3300, references=200_000)),
+}
+# Short calls are repeated, so that a round outlasts the messages that start and end it.
+REPEATS = {
+    "encode-mlcae-512": 5,
+    "encode-pccnn-2048-few": 10,
+    "fft-1024-few": 1000,
+    "fft-4096": 3,
+    "neighbors-1100": 20,
+    "neighbors-18600": 3,
+}
+ENTRIES = [
+    pytest.param(group, case, contender, id=f"{group}-{contender.name.replace(' ', '_')}")
+    for group, entries in GROUPS.items()
+    for case, contender in entries
+]
+
+
+@pytest.mark.parametrize(("group", "case", "contender"), ENTRIES)
+def test_stage(benchmark, record_rate, group, case, contender):
+    repeats = REPEATS.get(group, 1)
+    with ExitStack() as stack:
+        team = Team(contender, case, stack)
+        benchmark.group = group
+        benchmark.pedantic(team.run, setup=lambda: team.draw() or ((repeats,), {}), rounds=5)
+    rate = team.size * repeats * case.total / benchmark.stats["median"]
+    benchmark.extra_info["windows_a_second"] = rate
+    record_rate(group, contender.name, rate)

@@ -1,0 +1,3 @@
+from jaxfault.cli import main
+
+main()

@@ -1,0 +1,154 @@
+"""run, report and list."""
+
+import re
+import shlex
+import sys
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated, Any
+
+import typer
+
+import jaxfault
+from jaxfault.cli import options
+from jaxfault.cli.options import Device, Precision
+from jaxfault.cli.output import say, show_table
+from jaxfault.errors import InputError
+from jaxfault.methods.catalog import METHODS
+from jaxfault.suites.catalog import suite_titles
+
+
+class Neighbors(StrEnum):
+    auto = "auto"
+    exact = "exact"
+    approx = "approx"
+
+
+class Format(StrEnum):
+    table = "table"
+    markdown = "markdown"
+    latex = "latex"
+    html = "html"
+
+
+def run(
+    suite: Annotated[str, typer.Argument(help="A built-in suite, a TOML file or a manifest.")],
+    methods: Annotated[
+        str | None,
+        typer.Option(metavar="A,B", help="Names, as in svm,mlcae-knn[k=7], or .py files."),
+    ] = None,
+    seeds: Annotated[int | None, typer.Option(metavar="N", help="Seeds 0 to N - 1.")] = None,
+    epochs: options.Epochs = None,
+    neighbors: Annotated[Neighbors | None, typer.Option(help="auto takes the cheaper.")] = None,
+    data: options.Data = None,
+    out: Annotated[
+        Path | None, typer.Option(metavar="DIR", help="The run folder. [default: runs/SUITE]")
+    ] = None,
+    overwrite: options.Overwrite = False,
+    sample_rate: options.SampleRate = None,
+    channel: options.Channel = None,
+    device: options.DeviceOption = Device.auto,
+    precision: options.PrecisionOption = Precision.float32,
+    deterministic: Annotated[
+        bool, typer.Option("--deterministic", help="Repeat bit for bit on a GPU too.")
+    ] = False,
+    dry_run: Annotated[
+        bool, typer.Option("--dry-run", help="Only say what it would fetch, train and cost.")
+    ] = False,
+    slurm: Annotated[bool, typer.Option("--slurm", help="Train in a Slurm job array.")] = False,
+    partition: Annotated[str | None, typer.Option(metavar="NAME", help="With --slurm.")] = None,
+    gpus: Annotated[
+        int | None, typer.Option(metavar="N", help="For each Slurm task. [default: 0]")
+    ] = None,
+    minutes: Annotated[
+        int | None,
+        typer.Option("--time", metavar="MINUTES", help="Each task's limit. [default: 60]"),
+    ] = None,
+    tasks: Annotated[
+        int | None, typer.Option(metavar="N", help="In the array. [default: 8]")
+    ] = None,
+    memory_gb: Annotated[
+        int | None, typer.Option(metavar="GB", help="Each task's. [default: 8]")
+    ] = None,
+) -> None:
+    """Train and score methods on a suite's tasks."""
+    from jaxfault.cli.progress import showing_progress
+
+    cluster = dict(
+        partition=partition, gpus=gpus, minutes=minutes, tasks=tasks, memory_gb=memory_gb
+    )
+    cluster = {key: value for key, value in cluster.items() if value is not None}
+    if cluster and not slurm:
+        raise InputError("--partition, --gpus, --time, --tasks and --memory-gb need --slurm.")
+    asked: dict[str, Any] = {
+        # Commas inside brackets part one method's settings.
+        "methods": None
+        if methods is None
+        else [m.strip() for m in re.split(r",(?![^\[]*\])", methods) if m.strip()],
+        "seeds": seeds,
+        "epochs": epochs,
+        "neighbors": neighbors and neighbors.value,
+        "data": data,
+        "out": out,
+        "sample_rate": sample_rate,
+        "channel": channel,
+        "compute": jaxfault.Compute(
+            device=device.value, precision=precision.value, deterministic=deterministic
+        ),
+    }
+    if dry_run:
+        _show_forecast(jaxfault.forecast(suite, **asked))
+        return
+    with showing_progress() as observer:
+        result = jaxfault.run(
+            suite,
+            overwrite=overwrite,
+            placement=jaxfault.Slurm.checked(cluster, "--slurm") if slurm else None,
+            observer=observer,
+            command=shlex.join(["jaxfault", *sys.argv[1:]]),
+            **asked,
+        )
+    say(f"Saved in {result.path}. The page is {result.path / 'report.html'}.")
+    if failures := result.record.failures:
+        say(f"{len(failures)} fits failed. The same command tries them again.")
+        raise typer.Exit(1)
+
+
+def _show_forecast(forecast: Any) -> None:
+    if forecast.downloads:
+        rows = [("Download", download) for download in forecast.downloads]
+        rows.append(("Tasks, fits, time", "known once the data is here: `jaxfault data get SUITE`"))
+    else:
+        rows = [
+            ("Download", "nothing"),
+            ("Tasks", f"{len(forecast.tasks)}: {', '.join(forecast.tasks)}"),
+            ("Fits", f"{forecast.fits}, of which {forecast.finished} are in {forecast.folder}"),
+            (
+                "Time",
+                f"about {forecast.seconds:,.0f} s on {forecast.workers} cores, if none stops early",
+            ),
+            ("Memory", f"about {forecast.memory_bytes / 1e9:.1f} GB"),
+        ]
+    show_table("", ["Dry run", ""], rows, left=2)
+
+
+def report(
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.")],
+    format: Annotated[Format, typer.Option(help="html has the figures too.")] = Format.table,
+) -> None:
+    """Print the tables of one run or several."""
+    if format is Format.table:
+        from rich.console import Console
+
+        from jaxfault.report.terminal import print_report
+
+        print_report([jaxfault.load_run(run) for run in runs], Console())
+    else:
+        sys.stdout.buffer.write(jaxfault.render_report(runs, format.value).encode())
+
+
+def list_all() -> None:
+    """Show the built-in suites and methods."""
+    show_table("", ["Suite", ""], suite_titles().items(), left=2)
+    print()
+    show_table("", ["Method", ""], [(name, m.summary) for name, m in METHODS.items()], left=2)

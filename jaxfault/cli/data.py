@@ -1,0 +1,89 @@
+"""inspect and data get."""
+
+import json
+from dataclasses import asdict
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+import jaxfault
+from jaxfault.cli import options
+from jaxfault.cli.output import check_free, say, show_table
+from jaxfault.suites.catalog import built_in_suites
+
+app = typer.Typer(help="Manage public data sets.", no_args_is_help=True, rich_markup_mode=None)
+
+
+@app.command()
+def get(
+    name: Annotated[str, typer.Argument(help="A data set, or a suite for just what it needs.")],
+    source: Annotated[
+        Path | None, typer.Option("--from", metavar="DIR", help="Official files you already have.")
+    ] = None,
+    data: options.Data = None,
+) -> None:
+    """Download a set, or take it from files already on disk."""
+    wanted: list[tuple[str, tuple[str, ...]]] = [(name, ())]
+    if name in built_in_suites() or name.endswith(".toml"):
+        from jaxfault.suites.loading import load_suite
+
+        wanted = load_suite(name).datasets
+    for dataset, files in wanted:
+        print(jaxfault.get_dataset(dataset, data, source, say, files))
+    if not wanted:
+        say(f"{name} needs no public data.")
+
+
+def inspect(
+    file: Path,
+    sample_rate: options.SampleRate = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print JSON.")] = False,
+    plot: Annotated[
+        Path | None, typer.Option(metavar="FILE.png", help="Draw the waveform and its spectra.")
+    ] = None,
+    channel: options.Channel = None,
+    overwrite: options.Overwrite = False,
+) -> None:
+    """Show a recording's channels, rate, level and defects."""
+    check_free(plot, overwrite)
+    found = jaxfault.inspect_file(file, sample_rate=sample_rate)
+    if as_json:
+        print(json.dumps(asdict(found)))
+    else:
+        header = [
+            "Column",
+            "Channel",
+            "Hz",
+            "Samples",
+            "Seconds",
+            "RMS",
+            "Peak",
+            "Clipped",
+            "Flat",
+            "Gaps",
+        ]
+        rows = [
+            [
+                str(each.number),
+                each.name,
+                _number(each.sample_rate, ",g"),
+                f"{each.samples:,}",
+                _number(each.sample_rate and each.samples / each.sample_rate),
+                *map(_number, (each.rms, each.peak)),
+                *(f"{n:,}" for n in (each.clipped_samples, each.flat_stretches, each.gaps)),
+            ]
+            for each in found.channels
+        ]
+        show_table(str(file), header, rows, left=2)
+    if plot:
+        from jaxfault.report.signal_plots import plot_signal
+
+        recording = jaxfault.read_recording(file, channel=channel, sample_rate=sample_rate)
+        plot_signal(recording.signal, recording.sample_rate, file.name, plot)
+    if found.note:
+        say(found.note)
+
+
+def _number(value: float | None, form: str = ".4g") -> str:
+    return "?" if value is None else format(value, form)

@@ -1,0 +1,46 @@
+"""Options that several commands take."""
+
+import math
+from enum import StrEnum
+from pathlib import Path
+from typing import Annotated
+
+import typer
+
+
+def positive(value: float | None) -> float | None:
+    if value is not None and not (math.isfinite(value) and value > 0):
+        raise typer.BadParameter("it must be a number above 0.")
+    return value
+
+
+class Device(StrEnum):
+    auto = "auto"
+    cpu = "cpu"
+    gpu = "gpu"
+
+
+class Precision(StrEnum):
+    float32 = "float32"
+    tf32 = "tf32"
+    bfloat16 = "bfloat16"
+
+
+Data = Annotated[
+    Path | None, typer.Option(metavar="DIR", help="The folder of public sets. [default: per user]")
+]
+Epochs = Annotated[int | None, typer.Option(metavar="N", help="At most this many epochs.")]
+Seed = Annotated[int, typer.Option(metavar="N", help="Another seed gives another model.")]
+SampleRate = Annotated[
+    float | None,
+    typer.Option(metavar="HZ", callback=positive, help="For files that do not state theirs."),
+]
+Channel = Annotated[
+    str | None, typer.Option(metavar="NAME", help="A name, or a column number from 1.")
+]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is at --out.")]
+DeviceOption = Annotated[Device, typer.Option(help="auto takes a GPU if there is one.")]
+PrecisionOption = Annotated[Precision, typer.Option(help="Of the products in training.")]
+MethodFile = Annotated[
+    Path | None, typer.Option(metavar="FILE.py", help="Your own method, if the model is of one.")
+]

@@ -1,0 +1,1 @@
+"""Saved models: fitting one, teaching it a new fault, and asking it for verdicts."""

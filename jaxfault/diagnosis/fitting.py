@@ -1,0 +1,148 @@
+"""`jaxfault fit`: a model from all of a source's recordings, with a held-out estimate."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from statistics import fmean
+from tempfile import TemporaryDirectory
+from typing import Any
+
+from jaxfault.diagnosis.model import Estimate, Model, ModelFacts, load_model
+from jaxfault.engine.device import Compute
+from jaxfault.engine.hardware import package_versions
+from jaxfault.errors import InputError
+from jaxfault.features.noise_test import is_featureless
+from jaxfault.methods.base import Fitted, Method
+from jaxfault.methods.pccnn import Pccnn, Transfer
+from jaxfault.protocols.base import grouped_by
+from jaxfault.protocols.bearings import Grouped
+from jaxfault.protocols.task import Split
+from jaxfault.results.folder import RunFolder
+from jaxfault.results.model_file import load_fit, save_fit
+from jaxfault.results.record import FitRecord, TaskRecord
+from jaxfault.running.corpus import Corpus, Sources, load_corpus
+from jaxfault.running.experiment import Experiment
+from jaxfault.running.observer import Observer
+from jaxfault.running.placement import carry_out
+from jaxfault.running.plan import Plan
+from jaxfault.suites.loading import Suite, load_suite
+from jaxfault.suites.variants import Request, choose, variants
+
+_START = "start"
+
+
+def fit(
+    source: str | Path,
+    method: Request | None = None,
+    *,
+    start: Model | str | Path | None = None,
+    transfer: Transfer = "finetune",
+    seed: int = 0,
+    epochs: int | None = None,
+    data: str | Path | None = None,
+    sample_rate: float | None = None,
+    channel: str | None = None,
+    compute: Compute | None = None,
+    observer: Observer | None = None,
+) -> Model:
+    """Fit a method to every condition of a built-in suite, a suite's file or a manifest.
+
+    With `start`, a PCCNN model is transferred to this source, in the way that `transfer` names.
+    """
+    observer = observer or Observer()
+    suite = one_part(source)
+    earlier = start if start is None or isinstance(start, Model) else load_model(start)
+    overrides: dict[str, Any] = {} if epochs is None else {"epochs": epochs}
+    if earlier:
+        overrides |= {"transfer": transfer, "window": earlier.method.window}
+    choices = choose(suite, [method or (earlier.method.name if earlier else "mlcae-knn")])
+    if len(choices) > 1:
+        raise InputError(f"{method} defines several methods, and a model has one. Split the file.")
+    if earlier and not (isinstance(earlier.method, Pccnn) and issubclass(choices[0][0], Pccnn)):
+        raise InputError("Only a PCCNN can be transferred, and only to pccnn or pccnn-conformal.")
+    if choices[0][0].adapts:
+        raise InputError(
+            f"{choices[0][0].name} needs the target's recordings while it trains, so it makes no "
+            "model to take away. Choose a source-only method, or use `jaxfault run`."
+        )
+    corpus = load_corpus(
+        suite, Sources(Path(data) if data else None, sample_rate, channel), observer.say
+    )
+    (chosen,) = variants(suite, choices, overrides, corpus.samples_per_turn, sweep=False).values()
+    if chosen.pretraining() and not earlier:
+        raise InputError("A transfer setting needs a model to start from. Give one with --from.")
+    return train_model(suite, corpus, chosen, earlier and earlier.fitted, seed, compute, observer)
+
+
+def one_part(source: str | Path) -> Suite:
+    suite = load_suite(source)
+    if suite.included:
+        names = " or ".join(part.name for part in suite.included)
+        raise InputError(f"{source} is several suites in one. Name one of them: {names}.")
+    return suite
+
+
+def train_model(
+    suite: Suite,
+    corpus: Corpus,
+    method: Method,
+    start: Fitted | None,
+    seed: int,
+    compute: Compute | None,
+    observer: Observer,
+) -> Model:
+    """The fit to everything and the folds of the estimate train side by side."""
+    if not 0 <= seed < 2**32:
+        raise InputError(f"The seed must be from 0 to {2**32 - 1}, not {seed}.")
+    balanced = bool(suite.file.protocol and suite.file.protocol.balanced)
+    protocol = Grouped(balanced=balanced)
+    experiment = Experiment(suite, corpus, protocol, [], {method.name: method})
+    everything = Split(Split.whole(range(len(corpus.recordings))).spans, balanced)
+    if len(experiment.classes(everything)) < 2:
+        raise InputError(f"{suite.name} has one class alone. Add recordings of another.")
+    plan = Plan(_START if start else None)
+    key = plan.add_kept(experiment, method.name, method, everything, seed)
+    try:
+        experiment.tasks = protocol.tasks(corpus.recordings)
+        folds, obstacle = experiment.record(1).tasks, ""
+        plan.add_tasks(experiment, [seed])
+    except InputError as error:
+        folds, obstacle = [], str(error)
+    with TemporaryDirectory(prefix="jaxfault-") as scratch:
+        folder = RunFolder(Path(scratch))
+        if start:
+            save_fit(folder.weights(_START), start, {})
+        if failures := carry_out(plan, folder, compute or Compute(), observer):
+            raise InputError(f"The fit failed: {failures[0].cause}. Free some memory and retry.")
+        fitted, _ = load_fit(folder.weights(key))
+        estimate = _estimate(folds, folder.finished_fits(), obstacle)
+    if fitted.flags:
+        raise InputError(
+            f"The fit {fitted.flags[0]}, so its verdicts would mean nothing. Try another --seed."
+        )
+    view = method.view()
+    by_label = grouped_by("label", corpus.recordings).items()
+    facts = ModelFacts(
+        method=method.name,
+        settings=method.model_dump(mode="json"),
+        sample_rate=experiment.seen_by(view)[0].sample_rate if view.needs_one_rate else None,
+        featureless_classes=[
+            label
+            for label, members in by_label
+            if all(is_featureless(corpus.recordings[index].signal) for index in members)
+        ],
+        data=corpus.data,
+        estimate=estimate,
+        versions=package_versions(),
+    )
+    return Model(method, fitted, facts)
+
+
+def _estimate(folds: Sequence[TaskRecord], fits: Sequence[FitRecord], obstacle: str) -> Estimate:
+    if not folds:
+        return Estimate(scores={}, split=obstacle, shares=[])
+    scores = [metrics for each in fits for metrics in each.scores.values()]
+    return Estimate(
+        scores={metric: fmean(fold[metric] for fold in scores) for metric in scores[0]},
+        split=f"{len(folds)} folds. {folds[0].note}",
+        shares=list(dict.fromkeys(share for fold in folds for share in fold.shares)),
+    )

@@ -1,0 +1,85 @@
+"""`jaxfault learn`: the self-learning step, from a model and newly named recordings."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from jaxfault.data.recording import UNKNOWN
+from jaxfault.diagnosis.fitting import one_part, train_model
+from jaxfault.diagnosis.model import Model, load_model
+from jaxfault.diagnosis.verdicts import at_model_rate, diagnose
+from jaxfault.engine.device import Compute
+from jaxfault.errors import InputError
+from jaxfault.methods.pccnn import Pccnn
+from jaxfault.protocols.base import grouped_by
+from jaxfault.running.corpus import Corpus, Sources, load_corpus
+from jaxfault.running.observer import Observer
+
+FEWEST_WINDOWS = 3
+
+
+def learn(
+    model: Model | str | Path,
+    manifest: str | Path,
+    source: str | Path | Sequence[str | Path],
+    *,
+    seed: int = 0,
+    epochs: int | None = None,
+    data: str | Path | None = None,
+    sample_rate: float | None = None,
+    channel: str | None = None,
+    compute: Compute | None = None,
+    observer: Observer | None = None,
+) -> Model:
+    """A new model that also knows `manifest`'s classes. `source` is all that `model` has seen.
+
+    A PCCNN keeps its convolutions and grows new dense layers; any other method is fitted afresh.
+    """
+    observer = observer or Observer()
+    old = model if isinstance(model, Model) else load_model(model)
+    places = Sources(Path(data) if data else None, sample_rate, channel)
+    suites = [one_part(each) for each in ([source] if isinstance(source, str | Path) else source)]
+    corpus, added = Corpus(), load_corpus(one_part(manifest), places, observer.say)
+    for suite in suites:
+        corpus.extend(load_corpus(suite, places, observer.say))
+    labels = set(grouped_by("label", corpus.recordings))
+    if forgotten := [label for label in old.classes if label not in labels]:
+        raise InputError(
+            f"The source has no recordings of {', '.join(forgotten)}, which the new model would "
+            "forget. Give each source that the model has learnt from with --source."
+        )
+    with (compute or Compute()).activated():
+        _check_enough(old, added, observer)
+    # New recordings are most likely of the same machine: they are cut alike, and may share bearings.
+    added.recordings = [replace(r, machine=corpus.recordings[0].machine) for r in added.recordings]
+    corpus.extend(added)
+    corpus.recordings = [at_model_rate(old, recording) for recording in corpus.recordings]
+    settings = old.method.model_dump()
+    if epochs is not None and "epochs" in settings:
+        settings["epochs"] = epochs
+    start = old.fitted if isinstance(old.method, Pccnn) else None
+    if start:
+        settings["transfer"] = "grow"
+    method = old.method.checked(settings, old.method.name)
+    # Thinning to the smallest class would throw away nearly all that the old classes have.
+    unthinned = replace(suites[0], file=suites[0].file.model_copy(update={"protocol": None}))
+    return train_model(unthinned, corpus, method, start, seed, compute, observer)
+
+
+def _check_enough(old: Model, added: Corpus, observer: Observer) -> None:
+    for label, members in grouped_by("label", added.recordings).items():
+        if label in old.classes:
+            continue
+        if twins := [known for known in old.classes if known.casefold() == label.casefold()]:
+            raise InputError(f"The new label {label!r} is the model's {twins[0]!r}. Spell it so.")
+        verdicts = [diagnose(old, added.recordings[index]) for index in members]
+        said = [each for verdict in verdicts for each in verdict.windows.predictions]
+        if len(said) < FEWEST_WINDOWS:
+            raise InputError(
+                f"{label!r} has {len(said)} windows, and learning a class takes at least "
+                f"{FEWEST_WINDOWS}. Gather more recordings of it."
+            )
+        observer.say(
+            f"Learning {label!r} from {len(said):,} windows, of which the old model calls "
+            f"{said.count(UNKNOWN):,} unknown."
+        )

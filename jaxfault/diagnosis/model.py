@@ -1,0 +1,67 @@
+"""A model: a method, its fit, and all else that a verdict needs, in one file."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from pydantic import BaseModel
+
+from jaxfault.errors import InputError
+from jaxfault.methods.base import Fitted, Method
+from jaxfault.methods.catalog import METHODS
+from jaxfault.methods.lookup import built_in
+from jaxfault.results.model_file import load_fit, save_fit
+from jaxfault.results.record import DataRecord
+
+
+class Estimate(BaseModel):
+    """How the method did on recordings held out from fits like this one."""
+
+    scores: dict[str, float]
+    """Means over the folds; empty if the recordings could not be split."""
+    split: str
+    """How they were split, or why they could not be."""
+    shares: list[str]
+
+
+class ModelFacts(BaseModel):
+    method: str
+    settings: dict[str, Any]
+    sample_rate: float | None
+    """The rate that recordings are brought to; None for a method that takes any."""
+    featureless_classes: list[str]
+    """Those whose every training recording was mere noise, and which noise may so be called."""
+    data: list[DataRecord]
+    estimate: Estimate
+    versions: dict[str, str]
+
+
+@dataclass(frozen=True, eq=False)
+class Model:
+    method: Method
+    fitted: Fitted
+    facts: ModelFacts
+
+    @property
+    def classes(self) -> tuple[str, ...]:
+        return self.fitted.classes
+
+    def save(self, path: str | Path) -> None:
+        save_fit(Path(path), self.fitted, self.facts.model_dump(mode="json"))
+
+
+def load_model(path: str | Path, own_methods: Sequence[type[Method]] = ()) -> Model:
+    """Open a model file. It holds no code: a model of your own method needs that class given."""
+    fitted, values = load_fit(Path(path))
+    if not values:
+        raise InputError(f"{path} is a run's intermediate fit. `jaxfault fit` makes a model.")
+    facts = ModelFacts.model_validate(values)
+    own = {method.name: method for method in own_methods}
+    if facts.method not in own | METHODS:
+        raise InputError(
+            f"{path} was fitted with {facts.method!r}, which is not a built-in method. Name the "
+            "Python file that defines it with --method-file."
+        )
+    method = own.get(facts.method) or built_in(facts.method)
+    return Model(method.checked(facts.settings, str(path)), fitted, facts)

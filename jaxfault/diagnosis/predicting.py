@@ -1,0 +1,79 @@
+"""`jaxfault predict`: verdicts for files and manifests, where one bad file spoils no other."""
+
+from collections.abc import Callable, Iterator, Sequence
+from dataclasses import asdict, replace
+from functools import partial
+from pathlib import Path
+
+from jaxfault.data.files import read_recording
+from jaxfault.data.manifest import is_manifest, read_manifest
+from jaxfault.data.recording import FaultOrders, Recording
+from jaxfault.diagnosis.model import Model, load_model
+from jaxfault.diagnosis.verdicts import Verdict, diagnose
+from jaxfault.engine.device import Compute
+from jaxfault.errors import InputError
+
+
+def predict(
+    model: Model | str | Path,
+    inputs: str | Path | Sequence[str | Path],
+    *,
+    sample_rate: float | None = None,
+    channel: str | None = None,
+    rpm: float | None = None,
+    orders: FaultOrders | None = None,
+    on_error: Callable[[InputError], None] | None = None,
+    on_verdict: Callable[[Verdict, Recording], None] | None = None,
+) -> list[Verdict]:
+    """A verdict for each recording, and for each row of each manifest, in order.
+
+    The facts given here fill in for what a manifest leaves empty. An input that cannot be read
+    raises `InputError`, unless there is an `on_error` to hand that to. `on_verdict` is called as
+    each verdict is reached, while its recording is still in memory.
+    """
+    model = model if isinstance(model, Model) else load_model(model)
+    paths = [inputs] if isinstance(inputs, str | Path) else inputs
+    verdicts = []
+    with Compute().activated():
+        for source in paths:
+            for name, row_channel, load in _entries(source, sample_rate, channel):
+                try:
+                    recording = _filled(load(), rpm, orders or FaultOrders())
+                    verdict = replace(diagnose(model, recording), path=name, channel=row_channel)
+                except InputError as error:
+                    if on_error is None:
+                        raise
+                    on_error(error)
+                    continue
+                verdicts.append(verdict)
+                if on_verdict:
+                    on_verdict(verdict, recording)
+                del recording  # or two long ones would be held while the next is read
+    return verdicts
+
+
+def _entries(
+    source: str | Path, sample_rate: float | None, channel: str | None
+) -> Iterator[tuple[str, str, Callable[[], Recording]]]:
+    """Each recording's path as it was typed, its channel, and a way to read it."""
+    path = Path(source)
+    if not is_manifest(path):
+        load = partial(read_recording, path, channel=channel, sample_rate=sample_rate)
+        yield str(source), channel or "", load
+        return
+    try:
+        rows = read_manifest(path, labelled=False, sample_rate=sample_rate, channel=channel)
+    except InputError as error:
+        yield str(source), "", partial(_fail, error)
+        return
+    for row in rows:
+        yield row.path, row.channel or "", row.load
+
+
+def _fail(error: InputError) -> Recording:
+    raise error
+
+
+def _filled(recording: Recording, rpm: float | None, orders: FaultOrders) -> Recording:
+    own = {name: order for name, order in asdict(recording.orders).items() if order}
+    return replace(recording, rpm=recording.rpm or rpm, orders=replace(orders, **own))

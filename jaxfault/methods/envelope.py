@@ -1,0 +1,81 @@
+"""Our own method: what envelope spectra show at each bearing's own fault orders."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+import optax
+from flax import nnx
+from jax import Array
+from pydantic import PositiveFloat, PositiveInt
+
+from jaxfault.arrays import Floats
+from jaxfault.engine.inference import infer
+from jaxfault.engine.learner import Batch
+from jaxfault.engine.training import Fit
+from jaxfault.errors import InputError
+from jaxfault.features.evidence import FaultLines
+from jaxfault.features.fault_lines import CLASSES
+from jaxfault.features.practice import MOST_ROWS, training_rows
+from jaxfault.features.table import Features
+from jaxfault.features.views import View
+from jaxfault.methods.base import Fitted, Rejector, Scores, TrainingSet
+from jaxfault.methods.network import NetworkMethod, class_balancing, cross_entropy
+from jaxfault.models.fault_net import FaultNet, jitter
+
+
+class Envelope(NetworkMethod):
+    name = "envelope"
+    developed_on = ("CWRU", "HIT-SM", "Paderborn", "UESTC", "Simulated rig")
+    revolutions = None
+
+    # Another machine is always far from the training windows, so distance would reject it whole.
+    rejector: Rejector = "majority"
+    epochs: PositiveInt = 12
+    learning_rate: PositiveFloat = 5e-3
+
+    def view(self) -> View:
+        return FaultLines()
+
+    def check(self, classes: Sequence[str]) -> None:
+        if strangers := [label for label in classes if label not in CLASSES]:
+            raise InputError(
+                f"envelope looks for a fault by its order, so its labels must be {', '.join(CLASSES)}"
+                f", not {strangers[0]!r}. Rename that class, or choose another method."
+            )
+
+    def network(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> FaultNet:
+        return FaultNet(shape[-1], rngs=rngs)
+
+    def optimizer(self) -> optax.GradientTransformation:
+        steps = self.epochs * -(-MOST_ROWS // self.batch_size)
+        return optax.adamw(
+            optax.cosine_decay_schedule(self.learning_rate, steps), weight_decay=0.05
+        )
+
+    def loss(self, model: Any, batch: Batch) -> Array:
+        return cross_entropy(model(jitter(batch.inputs, batch.key)), batch)
+
+    def engine_fits(self, trainings: Sequence[TrainingSet]) -> list[Fit]:
+        rows = [
+            training_rows(np.asarray(t.features), _places(t.classes)[t.labels]) for t in trainings
+        ]
+        tables = Features.sharing_a_table([features for features, _ in rows])
+        return [
+            Fit(training.seed, table, labels, class_balancing(labels))
+            for training, table, (_, labels) in zip(trainings, tables, rows, strict=True)
+        ]
+
+    def embed(self, fitted: Fitted, features: Features) -> Floats:
+        return infer(self.blueprint(fitted), fitted.weights, _logits, features)
+
+    def classify(self, fitted: Fitted, embedding: Floats) -> Scores:
+        return Scores(embedding[:, _places(fitted.classes)])
+
+
+def _places(classes: Sequence[str]) -> Any:
+    return np.array([CLASSES.index(label) for label in classes])
+
+
+def _logits(method: Envelope, model: Any, features: Array, key: Array) -> Any:
+    return model(features)

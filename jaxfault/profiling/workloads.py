@@ -1,0 +1,168 @@
+"""One stage at one size, on random inputs. `jaxfault profile` and bench/ both time these."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from typing import Any, Literal, NamedTuple
+
+import jax
+import numpy as np
+
+from jaxfault.arrays import Floats
+from jaxfault.engine.learner import Batch
+from jaxfault.engine.training import Fit, train
+from jaxfault.features.table import Features
+from jaxfault.features.views import Facts, Spectrum
+from jaxfault.methods.base import Fitted
+from jaxfault.methods.lookup import built_in
+from jaxfault.methods.network import NetworkMethod
+from jaxfault.neighbors.approximate import ApproximateIndex
+from jaxfault.neighbors.exact import ExactIndex
+
+Stage = Literal["fft", "encoder", "train", "neighbors"]
+
+CLASSES = 4
+LATENTS = 20
+K = 5
+
+
+@dataclass(frozen=True)
+class Case:
+    stage: Stage
+    method: str = ""
+    """mlcae-knn or pccnn; for neighbours, exact or approx."""
+    window: int = 1024
+    windows: int = 1024
+    """In a call; for training, in an epoch of one fit."""
+    batch: int = 32
+    stack: int = 1
+    epochs: int = 1
+    references: int = 0
+    width: float = 0.2
+    """Of the approximate search."""
+
+    @property
+    def total(self) -> int:
+        return self.windows * self.epochs * self.stack
+
+
+class Workload(NamedTuple):
+    run: Callable[[Floats], Any]
+    """Returns host arrays, so it has waited for the device."""
+    draw: Callable[[np.random.Generator], Floats]
+    """Fresh, non-zero inputs for `run`."""
+    cost: Callable[[], tuple[float, float]]
+    """A call's floating-point operations, and the bytes that it cannot avoid moving."""
+    recall: Callable[[Floats, Any], float] | None = None
+
+
+def workload(case: Case) -> Workload:
+    return {"fft": _fft, "encoder": _encoder, "train": _train, "neighbors": _neighbors}[case.stage](
+        case
+    )
+
+
+def latents(rng: np.random.Generator, count: int) -> Floats:
+    """Points in 40 elongated clusters, as recordings make in a latent space."""
+    layout = np.random.default_rng(0)
+    centres, axes = 3 * layout.random((40, LATENTS)), layout.normal(0, 0.2, (40, 6, LATENTS))
+    cluster = rng.integers(40, size=count)
+    spread = np.einsum("na,nad->nd", rng.normal(size=(count, 6)), axes[cluster])
+    points: Floats = centres[cluster] + spread + rng.normal(0, 0.02, (count, LATENTS))
+    return points.astype(np.float32)
+
+
+def _uniform(*shape: int) -> Callable[[np.random.Generator], Floats]:
+    return lambda rng: rng.random(shape, np.float32)
+
+
+def _fft(case: Case) -> Workload:
+    view, samples = Spectrum(case.window, case.window), case.windows * case.window
+    starts = np.arange(case.windows) * case.window
+    return Workload(
+        lambda signal: view.features(signal, starts, Facts(1)),
+        _uniform(samples),
+        lambda: (2.5 * samples * np.log2(case.window), 6 * samples),
+    )
+
+
+def _untrained(case: Case) -> tuple[NetworkMethod, Fitted]:
+    settings = {"window": case.window, "batch_size": case.batch, "epochs": case.epochs}
+    method = built_in(case.method).checked(settings | {"patience": None}, case.method)
+    assert isinstance(method, NetworkMethod)
+    fitted = Fitted({}, tuple(map(str, range(CLASSES))), (case.window // 2,))
+    layout = jax.eval_shape(method.blueprint(fitted).initial_weights, jax.random.key(0))
+    rng = np.random.default_rng(0)
+    for name, array in layout.items():
+        values = (
+            rng.normal(0, 0.05, array.shape) if name.endswith("kernel") else np.ones(array.shape)
+        )
+        fitted.weights[name] = values.astype(np.float32)
+    return method, fitted
+
+
+def _encoder(case: Case) -> Workload:
+    method, fitted = _untrained(case)
+
+    def cost() -> tuple[float, float]:
+        assemble, inputs = (
+            method.blueprint(fitted).assemble,
+            np.ones((32, *fitted.shape), np.float32),
+        )
+        flops = _flops(lambda weights, x: assemble(weights).embed(x), fitted.weights, inputs)
+        return flops / 32 * case.total, 2 * case.window * case.total + _bytes(fitted)
+
+    return Workload(
+        lambda spectra: method.embed(fitted, Features.of(spectra)),
+        _uniform(case.windows, *fitted.shape),
+        cost,
+    )
+
+
+def _train(case: Case) -> Workload:
+    method, fitted = _untrained(case)
+    blueprint, labels = method.blueprint(fitted), np.arange(case.windows) % CLASSES
+
+    def run(spectra: Floats) -> Any:
+        features = Features.of(spectra)
+        return train(method, blueprint, [Fit(seed, features, labels) for seed in range(case.stack)])
+
+    def cost() -> tuple[float, float]:
+        ones: Any = np.ones((case.batch, *fitted.shape), np.float32)
+        column = ones[:, 0]
+        batch = Batch(
+            ones, column.astype(np.int32), column, column, None, column[0], jax.random.key(0)
+        )
+        gradient = jax.grad(lambda weights, batch: method.loss(blueprint.assemble(weights), batch))
+        # Each step reads and writes the weights, their gradient and at least one moment.
+        step = _flops(gradient, fitted.weights, batch), ones.nbytes + 6 * _bytes(fitted)
+        return step[0] * case.total / case.batch, step[1] * case.total / case.batch
+
+    return Workload(run, _uniform(case.windows, *fitted.shape), cost)
+
+
+def _neighbors(case: Case) -> Workload:
+    references = latents(np.random.default_rng(1), case.references)
+    moved = 4 * LATENTS * (case.references + case.windows)
+
+    def draw(rng: np.random.Generator) -> Floats:
+        return latents(rng, case.windows)
+
+    if case.method == "exact":
+        flops = 2 * LATENTS * case.references * case.windows
+        return Workload(lambda q: ExactIndex(references).search(q, K), draw, lambda: (flops, moved))
+    graph = ApproximateIndex(references, "euclidean", K)
+    return Workload(
+        lambda queries: graph.search(queries, K, case.width),
+        draw,
+        lambda: (0, moved),
+        lambda queries, found: graph.recall(queries, found[0]),
+    )
+
+
+def _flops(function: Callable[..., Any], *arguments: Any) -> float:
+    analysis: Any = jax.jit(function).lower(*arguments).cost_analysis()
+    return float(analysis["flops"]) if analysis else 0.0
+
+
+def _bytes(fitted: Fitted) -> int:
+    return sum(array.nbytes for array in fitted.weights.values())
