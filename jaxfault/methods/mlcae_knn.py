@@ -4,13 +4,15 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
+import numpy as np
 from flax import nnx
 from jax import Array
 from pydantic import Field, PositiveInt
 
+from jaxfault.arrays import Floats
 from jaxfault.engine.learner import Batch, Schedule
 from jaxfault.engine.weights import Weights
-from jaxfault.features.scaling import Scaling, fit_min_max
+from jaxfault.features.scaling import Scaling, fit_min_max, min_max
 from jaxfault.features.views import View, Waveform
 from jaxfault.methods.base import Fitted, TrainingSet
 from jaxfault.methods.network import NetworkMethod
@@ -19,6 +21,7 @@ from jaxfault.models.mlcae import Mlcae
 
 _CACHED_BINS = 2**14  # this many bins' activations fit a core's cache
 _FEWEST_LIVE_LATENTS = 2
+_STALL_EPOCHS = 10
 
 
 class MlcaeKnn(VotingMethod, NetworkMethod):
@@ -56,6 +59,16 @@ class MlcaeKnn(VotingMethod, NetworkMethod):
             latents = self.remember(fitted, training)
             live = int((latents.max(axis=0) > latents.min(axis=0)).sum())
             fitted.notes["live_latents"] = live
-            if live < _FEWEST_LIVE_LATENTS:
+            # A dead decoder gives one spectrum for all, and can do no better than their mean.
+            spread = _scaled_sample(fitted.weights, training).var(axis=0).mean()
+            if live < _FEWEST_LIVE_LATENTS or _stalled(fitted.losses, above=spread):
                 fitted.flags.append("collapsed")
         return fits
+
+
+def _scaled_sample(scaling: Weights, training: TrainingSet) -> Floats:
+    return min_max(scaling, training.features[:: -(-len(training.features) // 1024)])
+
+
+def _stalled(losses: Sequence[float], above: float) -> bool:
+    return len(losses) > _STALL_EPOCHS and losses[-1] > max(above, 0.99 * losses[-_STALL_EPOCHS])

@@ -25,6 +25,9 @@ class Mlcae(nnx.Module):
         self.up1 = SameConv(3, 1, 15, rngs)
         self.up2 = UpsampledConv(5, 15, 30, rngs)
         self.out = OutputConv(3, 30, 1, rngs)
+        # The sigmoid starts far above the spectra. Where a random last kernel is mostly positive,
+        # the quickest way down is to kill the decoder's ReLUs, and they never recover.
+        self.out.kernel[...] = jnp.zeros_like(self.out.kernel[...])
 
     def embed(self, inputs: Array) -> Array:
         """(batch, bins) to (batch, 20)."""
