@@ -113,11 +113,12 @@ class Loop:
         else:
 
             def add_slice(number: Array, total: Any) -> Any:
-                part = gradient_of(state.parameters, batch.slice(number * size, size))
-                return jax.tree.map(jnp.add, total, part)
+                (loss, _), gradient = gradient_of(state.parameters, batch.slice(number * size, size))
+                return jax.tree.map(jnp.add, total, (loss, gradient))
 
-            nothing = (jnp.zeros(()), {}), jax.tree.map(jnp.zeros_like, state.parameters)
-            (loss, statistics), gradient = jax.lax.fori_loop(0, whole // size, add_slice, nothing)
+            nothing = jnp.zeros(()), jax.tree.map(jnp.zeros_like, state.parameters)
+            loss, gradient = jax.lax.fori_loop(0, whole // size, add_slice, nothing)
+            statistics = state.statistics
         optimizer = self.learner.optimizer()
         updates, moments = optimizer.update(gradient, state.optimizer, state.parameters)
         return State(optax.apply_updates(state.parameters, updates), statistics, moments), loss

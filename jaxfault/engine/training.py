@@ -136,14 +136,17 @@ def _stack_width(loop: Loop, fits: Sequence[Fit], table: jax.Array) -> int:
     """The most fits to try at once: equal stacks, judged by what one fit needs."""
     if loop.mesh is None:
         return 1
-    memory = loop.mesh.devices.flat[0].memory_stats()
-    if not memory:
+    if (free := _free_bytes(loop.mesh.devices.flat[0])) is None or len(fits) <= loop.mesh.size:
         return len(fits)
-    free = (memory["bytes_limit"] - memory["bytes_in_use"]) * _MEMORY_SHARE
     state, fixed, examples = _start(loop, fits[:1])
     active = _place(loop, np.ones(loop.mesh.size, bool))
     one = _epoch_program(loop).executable(state, fixed, examples, active, table, np.int32(0))
     needs: Any = one.memory_analysis()
     per_fit = needs.temp_size_in_bytes + needs.argument_size_in_bytes - table.nbytes
-    room = max(1, int(free // per_fit)) * loop.mesh.size
+    room = max(1, int(free * _MEMORY_SHARE // per_fit)) * loop.mesh.size
     return int(np.ceil(len(fits) / np.ceil(len(fits) / room)))
+
+
+def _free_bytes(device: Any) -> int | None:
+    memory = device.memory_stats()
+    return memory["bytes_limit"] - memory["bytes_in_use"] if memory else None

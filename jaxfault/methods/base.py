@@ -46,6 +46,8 @@ class TrainingSet:
     target: Features | None = None
     """The target's windows without labels, for a method that adapts and for no other."""
     pretrained: Fitted | None = None
+    overlap: float = 1
+    """How many calibration windows hold one window's worth of samples between them."""
 
     def fitted(self, weights: dict[str, Any]) -> Fitted:
         return Fitted(weights, self.classes, self.features.shape[1:])
@@ -104,11 +106,15 @@ class Method(Settings):
 
     @abstractmethod
     def embed(self, fitted: Fitted, features: Features) -> Floats:
-        """(windows, width): the space in which it decides, and in which distance means novelty."""
+        """(windows, width): the space in which it decides."""
 
     def embed_as_trained(self, fitted: Fitted, training: TrainingSet) -> Floats:
         """The training windows' embedding, with the noise that training adds, if any."""
         return self.embed(fitted, training.features)
+
+    def novelty_space(self, embedding: Floats) -> Floats:
+        """Where a distance rejector measures its distances."""
+        return embedding
 
     @abstractmethod
     def classify(self, fitted: Fitted, embedding: Floats) -> Scores: ...

@@ -64,9 +64,15 @@ def predict(variants: Sequence[Method], fitted: Fitted, features: Features) -> I
             logits, unscored = _finite(scores.logits)
             if method.rejector in _BY_DISTANCE:
                 if distances is None:
-                    distances = rejection.remoteness(weights["rejector/references"], embedding)
-                calibration, rate = weights["rejector/calibration"], method.false_unknown_rate
-                novelty = rejection.distance_novelty(distances, calibration, rate)
+                    distances = rejection.remoteness(
+                        weights["rejector/references"], method.novelty_space(embedding)
+                    )
+                threshold = rejection.conformal_threshold(
+                    weights["rejector/calibration"],
+                    method.false_unknown_rate,
+                    weights["rejector/overlap"][0],
+                )
+                novelty = rejection.distance_novelty(distances, threshold)
             else:
                 novelty = rejection.confidence_novelty(logits, weights["rejector/limits"])
             novelty[broken | unscored | np.isnan(novelty)] = np.inf
@@ -85,11 +91,16 @@ def _rejector_weights(method: Method, fitted: Fitted, training: TrainingSet) -> 
     def embedded(chosen: Bools) -> Floats:
         rows = np.flatnonzero(chosen)
         spread = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_REFERENCES)).astype(int)
-        return _finite(method.embed(fitted, training.features[rows[spread]]))[0]
+        embedding, _ = _finite(method.embed(fitted, training.features[rows[spread]]))
+        return method.novelty_space(embedding)
 
     references = embedded(training.reference)
     calibration = rejection.remoteness(references, embedded(training.calibration))
-    return {"rejector/references": references, "rejector/calibration": calibration}
+    return {
+        "rejector/references": references,
+        "rejector/calibration": calibration,
+        "rejector/overlap": np.array([training.overlap]),
+    }
 
 
 def _without_calibration(training: TrainingSet) -> TrainingSet:

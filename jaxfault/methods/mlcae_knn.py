@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import replace
 from typing import Any, Literal
 
-import numpy as np
 from flax import nnx
 from jax import Array
 from pydantic import Field, PositiveInt

@@ -110,6 +110,12 @@ class Pccnn(NetworkMethod):
         blueprint = self.blueprint(fitted)
         return infer(blueprint, fitted.weights, _embed_noisy, training.features, training.seed)
 
+    def novelty_space(self, embedding: Floats) -> Floats:
+        """Directions alone: an unknown fault excites little, and would lie near every class."""
+        lengths = np.linalg.norm(embedding, axis=1, keepdims=True)
+        directions: Floats = embedding / np.maximum(lengths, np.finfo(np.float32).tiny)
+        return directions
+
     @property
     def _frozen(self) -> int:
         return _FROZEN[self.transfer]

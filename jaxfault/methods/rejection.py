@@ -47,17 +47,17 @@ def remoteness(references: Floats, embedding: Floats) -> Floats:
     return mean
 
 
-def conformal_threshold(calibration: Floats, false_unknown_rate: float) -> float:
+def conformal_threshold(calibration: Floats, false_unknown_rate: float, overlap: float) -> float:
     """The score that a window like the calibration ones exceeds at no more than that rate.
 
-    With fewer than 1 / rate scores there is no such bound, and this is the largest of them.
+    The usual margin of one score becomes one of `overlap`, since so many windows count as one.
+    Where too few are left to bound the rate, this is the largest score.
     """
-    rank = int(np.ceil((len(calibration) + 1) * (1 - false_unknown_rate)))
+    rank = int(np.ceil((len(calibration) + overlap) * (1 - false_unknown_rate)))
     return float(np.sort(calibration)[min(rank, len(calibration)) - 1])
 
 
-def distance_novelty(distances: Floats, calibration: Floats, false_unknown_rate: float) -> Floats:
+def distance_novelty(distances: Floats, threshold: float) -> Floats:
     tiny = float(np.finfo(np.float32).tiny)
-    threshold = conformal_threshold(calibration, false_unknown_rate)
     novelty: Floats = np.log((distances + tiny) / (threshold + tiny))
     return novelty

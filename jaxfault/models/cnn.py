@@ -5,7 +5,7 @@ from flax import nnx
 from jax import Array
 
 from jaxfault.models.convolutions import SameConv, Stem, rectified_pool
-from jaxfault.models.layers import BatchNorm, MinMax, dense
+from jaxfault.models.layers import BatchNorm, Dense, MinMax
 from jaxfault.models.rows import settled
 
 _EMBEDDING = 64
@@ -15,7 +15,7 @@ class _Unit(nnx.Module):
     """A convolution with batch norm."""
 
     def __init__(self, taps: int, inputs: int, outputs: int, rngs: nnx.Rngs) -> None:
-        self.conv, self.norm = SameConv(taps, inputs, outputs, rngs), BatchNorm(outputs)
+        self.conv, self.norm = SameConv(taps, inputs, outputs, rngs=rngs), BatchNorm(outputs)
 
     def __call__(self, signal: Array, batch: int, mask: Array | None) -> Array:
         return self.norm(self.conv(signal, batch), mask)
@@ -56,10 +56,10 @@ class SpectrumCnn(nnx.Module):
 
     def __init__(self, bins: int, classes: int, rngs: nnx.Rngs, multi_scale: bool = False) -> None:
         self.scaling = MinMax(bins)
-        self.stem, self.norm = Stem(16, 1, 16, rngs), BatchNorm(16)
+        self.stem, self.norm = Stem(16, 1, 16, rngs=rngs), BatchNorm(16)
         self.body = _MultiScaleBody(rngs) if multi_scale else _PlainBody(rngs)
-        self.hidden = dense(bins, _EMBEDDING, rngs)  # 32 channels, 32 times shorter
-        self.head = dense(_EMBEDDING, classes, rngs)
+        self.hidden = Dense(bins, _EMBEDDING, rngs=rngs)  # 32 channels, 32 times shorter
+        self.head = Dense(_EMBEDDING, classes, rngs=rngs)
 
     def embed(self, inputs: Array, mask: Array | None = None) -> Array:
         batch, padded = len(inputs), jnp.pad(self.scaling(inputs), ((0, 0), (6, 6)))

@@ -1,5 +1,7 @@
 """Scaling, batch norm and dense layers, and the weights of a convolution."""
 
+import math
+from collections.abc import Callable
 from typing import Any
 
 import jax
@@ -9,8 +11,27 @@ from jax import Array
 
 from jaxfault.models.rows import settled
 
-_GLOROT = nnx.initializers.glorot_uniform()
 _MOMENTUM = 0.9  # PyTorch's, which the PCCNN authors used; Flax's default is 0.99
+
+
+Start = Callable[[Array, tuple[int, ...]], tuple[Array, Array]]
+"""From a key and a kernel's shape to the first kernel and the first bias."""
+
+
+def glorot(key: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """Keras's default."""
+    return nnx.initializers.glorot_uniform()(key, shape), jnp.zeros(shape[-1])
+
+
+def fan_in_uniform(key: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """PyTorch's default: both within ±1 / √inputs."""
+    inputs = math.prod(shape[:-1])
+    drawn = jax.random.uniform(key, (inputs + 1, shape[-1]), minval=-1) / math.sqrt(inputs)
+    return drawn[1:].reshape(shape), drawn[0]
+
+
+def zeros(key: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    return jnp.zeros(shape), jnp.zeros(shape[-1])
 
 
 class MinMax(nnx.Module):
@@ -24,11 +45,21 @@ class MinMax(nnx.Module):
 
 
 class Kernel(nnx.Module):
-    """A convolution's weights as `nnx.Conv` holds them: (taps, inputs, outputs), and a bias."""
+    """A layer's weights as Flax holds them: (taps, inputs, outputs) or (inputs, outputs)."""
 
-    def __init__(self, taps: int, inputs: int, outputs: int, rngs: nnx.Rngs) -> None:
-        self.kernel = nnx.Param(_GLOROT(rngs.params(), (taps, inputs, outputs)))
-        self.bias = nnx.Param(jnp.zeros(outputs))
+    def __init__(self, *shape: int, rngs: nnx.Rngs, start: Start = glorot) -> None:
+        kernel, bias = start(rngs.params(), shape)
+        self.kernel, self.bias = nnx.Param(kernel), nnx.Param(bias)
+
+
+class Dense(Kernel):
+    def __call__(self, inputs: Array) -> Array:
+        """(batch, inputs) to (batch, outputs)."""
+        return inputs @ self.kernel[...] + self.bias[...][None]
+
+    def of_rows(self, rows: Array) -> Array:
+        """(inputs, batch) to (outputs, batch)."""
+        return self.kernel[...].T @ rows + self.bias[...][:, None]
 
 
 class BatchNorm(nnx.Module):
@@ -70,7 +101,3 @@ def _moments_slope(primals: Any, tangents: Any) -> Any:
     weighted = change * weights[None]
     slopes = weighted.sum(axis=1), 2 * ((signal - mean[:, None]) * weighted).sum(axis=1)
     return (mean, variance), (settled(slopes[0]), settled(slopes[1]))
-
-
-def dense(inputs: int, outputs: int, rngs: nnx.Rngs) -> nnx.Linear:
-    return nnx.Linear(inputs, outputs, kernel_init=_GLOROT, rngs=rngs)

@@ -5,7 +5,7 @@ from flax import nnx
 from jax import Array
 
 from jaxfault.models.convolutions import SameConv
-from jaxfault.models.layers import MinMax, dense
+from jaxfault.models.layers import Dense, MinMax, zeros
 from jaxfault.models.phased import PHASES, NarrowingConv, OutputConv, PooledConv, UpsampledConv
 from jaxfault.models.rows import to_phases
 
@@ -17,17 +17,16 @@ class Mlcae(nnx.Module):
 
     def __init__(self, bins: int, rngs: nnx.Rngs) -> None:
         self.scaling = MinMax(bins)
-        self.conv1 = PooledConv(5, 1, 30, rngs)
-        self.conv2 = NarrowingConv(3, 30, 15, rngs)
-        self.dense1 = dense(15 * bins // 8, 50, rngs)
-        self.latent = dense(50, LATENTS, rngs)
-        self.dense2 = dense(LATENTS, bins // 8, rngs)
-        self.up1 = SameConv(3, 1, 15, rngs)
-        self.up2 = UpsampledConv(5, 15, 30, rngs)
-        self.out = OutputConv(3, 30, 1, rngs)
+        self.conv1 = PooledConv(5, 1, 30, rngs=rngs)
+        self.conv2 = NarrowingConv(3, 30, 15, rngs=rngs)
+        self.dense1 = Dense(15 * bins // 8, 50, rngs=rngs)
+        self.latent = Dense(50, LATENTS, rngs=rngs)
+        self.dense2 = Dense(LATENTS, bins // 8, rngs=rngs)
+        self.up1 = SameConv(3, 1, 15, rngs=rngs)
+        self.up2 = UpsampledConv(5, 15, 30, rngs=rngs)
         # The sigmoid starts far above the spectra. Where a random last kernel is mostly positive,
         # the quickest way down is to kill the decoder's ReLUs, and they never recover.
-        self.out.kernel[...] = jnp.zeros_like(self.out.kernel[...])
+        self.out = OutputConv(3, 30, 1, rngs=rngs, start=zeros)
 
     def embed(self, inputs: Array) -> Array:
         """(batch, bins) to (batch, 20)."""
@@ -42,15 +41,9 @@ class Mlcae(nnx.Module):
     def _encode(self, phases: Array, batch: int) -> Array:
         signal = nnx.relu(self.conv2(self.conv1(phases, batch), batch))
         even, odd = jnp.split(signal.reshape(-1, 2 * batch), 2, axis=1)
-        return _layer(self.latent, _layer(self.dense1, (even + odd) / 2))
+        return nnx.relu(self.latent.of_rows(nnx.relu(self.dense1.of_rows((even + odd) / 2))))
 
     def _decode(self, latents: Array, batch: int) -> Array:
-        signal = _layer(self.dense2, latents)
+        signal = nnx.relu(self.dense2.of_rows(latents))
         doubled = jnp.concatenate([signal, signal], axis=1).reshape(1, -1)
         return nnx.sigmoid(self.out(self.up2(nnx.relu(self.up1(doubled, batch)), batch), batch))
-
-
-def _layer(linear: nnx.Linear, columns: Array) -> Array:
-    """A dense layer and its ReLU, on (features, batch)."""
-    assert linear.bias is not None
-    return nnx.relu(linear.kernel[...].T @ columns + linear.bias[...][:, None])

@@ -1,4 +1,8 @@
-"""The probability-confidence CNN of Ma, Cai and Zhao (2021), as in the TPCCNN paper's Table 1."""
+"""The probability-confidence CNN of Ma, Cai and Zhao (2021), as in the TPCCNN paper's Table 1.
+
+Its weights start as PyTorch's do, like the authors'. From Glorot's larger ones, the confidence
+rule rejects about twice as many known windows.
+"""
 
 import jax
 import jax.numpy as jnp
@@ -6,7 +10,7 @@ from flax import nnx
 from jax import Array
 
 from jaxfault.models.convolutions import PairedConv, Stem
-from jaxfault.models.layers import BatchNorm, dense
+from jaxfault.models.layers import BatchNorm, Dense, fan_in_uniform
 from jaxfault.models.rows import dense_product, settled
 
 HIDDEN = 512
@@ -16,10 +20,19 @@ class Backbone(nnx.Module):
     """Four unpadded convolutions, each followed by a ReLU and pooling: 2,048 bins to 3,712."""
 
     def __init__(self, rngs: nnx.Rngs) -> None:
-        self.conv1 = Stem(64, 1, 32, rngs)
-        self.norm2, self.conv2 = BatchNorm(32), PairedConv(3, 32, 64, rngs)
-        self.norm3, self.conv3 = BatchNorm(64), PairedConv(3, 64, 96, rngs)
-        self.norm4, self.conv4 = BatchNorm(96), PairedConv(3, 96, 128, rngs)
+        self.conv1 = Stem(64, 1, 32, rngs=rngs, start=fan_in_uniform)
+        self.norm2, self.conv2 = (
+            BatchNorm(32),
+            PairedConv(3, 32, 64, rngs=rngs, start=fan_in_uniform),
+        )
+        self.norm3, self.conv3 = (
+            BatchNorm(64),
+            PairedConv(3, 64, 96, rngs=rngs, start=fan_in_uniform),
+        )
+        self.norm4, self.conv4 = (
+            BatchNorm(96),
+            PairedConv(3, 96, 128, rngs=rngs, start=fan_in_uniform),
+        )
 
     def __call__(self, spectra: Array, mask: Array | None = None) -> Array:
         batch, signal = len(spectra), self.conv1(spectra)
@@ -37,10 +50,12 @@ class Backbone(nnx.Module):
 
 class NormedDense(nnx.Module):
     def __init__(self, inputs: int, outputs: int, rngs: nnx.Rngs) -> None:
-        self.norm, self.dense = BatchNorm(inputs), dense(inputs, outputs, rngs)
+        self.norm, self.dense = (
+            BatchNorm(inputs),
+            Dense(inputs, outputs, rngs=rngs, start=fan_in_uniform),
+        )
 
     def __call__(self, inputs: Array, mask: Array | None = None) -> Array:
-        assert self.dense.bias is not None
         normed = settled(self.norm(inputs.T, mask))
         return dense_product(self.dense.kernel[...], normed) + self.dense.bias[...][None]
 

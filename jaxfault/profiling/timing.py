@@ -4,8 +4,9 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
-from time import perf_counter
-from typing import Any
+from pathlib import Path
+from time import perf_counter, sleep
+from uuid import uuid4
 
 import jax
 import numpy as np
@@ -36,7 +37,22 @@ class Timing:
     recall: float | None
 
 
-def time_case(case: Case, compute: Compute, meet: Callable[[], Any] = lambda: None) -> Timing:
+class Meeting:
+    """A barrier between workers, each of which has its own copy of this."""
+
+    def __init__(self, folder: Path, size: int) -> None:
+        self.folder, self.size, self.held = folder, size, 0
+
+    def __call__(self) -> None:
+        self.held += 1
+        room, give_up = self.folder / str(self.held), perf_counter() + 300
+        room.mkdir(parents=True, exist_ok=True)
+        (room / uuid4().hex).touch()
+        while len(list(room.iterdir())) < self.size and perf_counter() < give_up:
+            sleep(0.005)
+
+
+def time_case(case: Case, compute: Compute, meet: Callable[[], None]) -> Timing:
     """`meet` returns once the other workers are ready too, so that all are timed under load."""
     rng = np.random.default_rng()
     # On a CPU, only a stack of several is worth stepping in lockstep.
@@ -65,7 +81,7 @@ def time_case(case: Case, compute: Compute, meet: Callable[[], Any] = lambda: No
     )
 
 
-def ceilings(compute: Compute, meet: Callable[[], Any] = lambda: None) -> tuple[float, float]:
+def ceilings(compute: Compute, meet: Callable[[], None]) -> tuple[float, float]:
     """Operations a second in a large matrix product, and bytes a second in a large sum."""
     with compute.activated(), jax.default_matmul_precision(compute.matmul_precision):
         side = 1024 if compute.devices()[0].platform == "cpu" else 8192

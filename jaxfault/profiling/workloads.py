@@ -17,6 +17,7 @@ from jaxfault.methods.lookup import built_in
 from jaxfault.methods.network import NetworkMethod
 from jaxfault.neighbors.approximate import ApproximateIndex
 from jaxfault.neighbors.exact import ExactIndex
+from jaxfault.stopwatch import stage
 
 Stage = Literal["fft", "encoder", "train", "neighbors"]
 
@@ -39,6 +40,15 @@ class Case:
     references: int = 0
     width: float = 0.2
     """Of the approximate search."""
+
+    @property
+    def name(self) -> str:
+        if self.stage == "neighbors":
+            width = f" width {self.width:g}" * (self.method == "approx")
+            return f"{self.method} k-NN {self.references:,}{width}"
+        words = [self.stage, self.method.removesuffix("-knn"), str(self.window)]
+        words += [f"batch {self.batch}" * (self.batch != Case.batch)]
+        return " ".join(filter(None, [*words, f"{self.stack} seeds" * (self.stack > 1)]))
 
     @property
     def total(self) -> int:
@@ -150,6 +160,8 @@ def _neighbors(case: Case) -> Workload:
     if case.method == "exact":
         flops = 2 * LATENTS * case.references * case.windows
         return Workload(lambda q: ExactIndex(references).search(q, K), draw, lambda: (flops, moved))
+    with stage("compilation"):  # numba's, on a small graph, so that it is not taken for building
+        ApproximateIndex(references[:500], "euclidean", K).search(references[:2], K)
     graph = ApproximateIndex(references, "euclidean", K)
     return Workload(
         lambda queries: graph.search(queries, K, case.width),

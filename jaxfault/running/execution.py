@@ -60,6 +60,7 @@ def _training_set(fit: PlannedFit, table: Any, pretrained: Fitted | None) -> Tra
         reference=fit.train.windows.reference,
         target=fit.target and Features(table, fit.target.rows),
         pretrained=pretrained,
+        overlap=fit.train.overlap,
     )
 
 

@@ -21,6 +21,7 @@ class Sample:
 
     windows: Windows
     rows: Ints
+    overlap: float
 
 
 class FeatureTable:
@@ -43,7 +44,7 @@ class FeatureTable:
                 self._rows.setdefault((recording, split.snr_db, start), len(self._rows))
                 for recording, start in places
             ]
-            self._samples[key] = Sample(windows, np.array(rows))
+            self._samples[key] = Sample(windows, np.array(rows), self._overlap(windows))
         return self._samples[key]
 
     def shape(self) -> tuple[int, ...]:
@@ -59,6 +60,16 @@ class FeatureTable:
             np.lib.format.write_array_header_1_0(file, header)
             for source, places in groupby(self._rows, key=lambda place: place[:2]):
                 file.write(self._features(*source, [place[2] for place in places]).data)
+
+    def _overlap(self, windows: Windows) -> float:
+        """How many calibration windows hold one window's worth of samples between them."""
+        stretch = windows[windows.calibration]
+        lengths = np.array(
+            [self.view.length(Facts.of(self.recordings[i])) for i in stretch.recording]
+        )
+        steps = np.diff(stretch.start, prepend=0)
+        adjacent = (np.diff(stretch.recording, prepend=-1) == 0) & (steps > 0)
+        return float(1 / np.where(adjacent, np.minimum(steps / lengths, 1), 1).mean())
 
     def _features(self, index: int, snr_db: float | None, starts: list[int]) -> Floats:
         recording = self.recordings[index]

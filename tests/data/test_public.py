@@ -1,5 +1,4 @@
 import shutil
-import tomllib
 from collections import Counter
 from pathlib import Path
 
@@ -11,13 +10,14 @@ from scipy.io import loadmat
 
 from jaxfault.data.official import official_files
 from jaxfault.data.public import load_public
-from jaxfault.data.spec import DataSpec
 from jaxfault.errors import InputError
+from jaxfault.suites.loading import load_suite
 from tests import stand_ins
 
-TOML = Path(__file__).with_name("tables.toml").read_text(encoding="utf-8")
-TABLES = {table["machine"]: DataSpec(**table) for table in tomllib.loads(TOML)["data"]}
-CWRU = TABLES["CWRU drive end"]
+SUITES = ("paderborn-real-damage", "cross-machine", "tpccnn", "uestc", "cwru", "paderborn")
+TABLES = {spec.name: spec for suite in SUITES for spec in load_suite(suite).file.data}
+TABLES["Paderborn, three bearings"] = load_suite("cross-machine").file.data[-1]
+CWRU = TABLES["CWRU"]
 
 
 def load(spec, root):
@@ -63,7 +63,7 @@ def test_the_fan_end_has_its_own_sensor_and_orders(simulated):
 
 
 @pytest.mark.parametrize(
-    ("machine", "bearings"), [("Paderborn", 18), ("Paderborn real damage", 11)]
+    ("machine", "bearings"), [("Paderborn", 18), ("Paderborn real damage", 14)]
 )
 def test_paderborn_downloads_just_the_bearings_it_selects(simulated, machine, bearings):
     provenance, recordings = load(TABLES[machine], simulated)
@@ -97,11 +97,11 @@ def test_a_damaged_build_is_named(simulated, tmp_path, file):
 
 @pytest.mark.parametrize(
     ("machine", "count"),
-    [("CWRU drive end", 40), ("UESTC", 16), ("HIT-SM", 21), ("Paderborn, three bearings", 7)],
+    [("CWRU", 40), ("UESTC", 16), ("HIT-SM", 21), ("Paderborn, three bearings", 7)],
 )
 def test_excerpts_load_and_say_what_they_are(shared_data, machine, count):
     provenance, recordings = load(TABLES[machine], shared_data / "datasets")
-    assert (provenance.machine, provenance.kind, len(recordings)) == (machine, "excerpt", count)
+    assert (provenance.kind, len(recordings)) == ("excerpt", count)
     assert all(r.signal.dtype == np.float32 and r.rpm and r.bearing for r in recordings)
 
 

@@ -99,7 +99,7 @@ def test_pccnn_flattens_to_the_published_width():
 
 @pytest.mark.parametrize("taps", [1, 3, 5])
 def test_a_padded_convolution_equals_lax(taps):
-    layer = SameConv(taps, 4, 6, nnx.Rngs(0))
+    layer = SameConv(taps, 4, 6, rngs=nnx.Rngs(0))
     signal = np.random.default_rng(0).normal(size=(2, 9, 4)).astype(np.float32)
     layout = "NWC", "WIO", "NWC"
     expected = jax.lax.conv_general_dilated(

@@ -1,0 +1,161 @@
+from dataclasses import dataclass, replace
+
+import jax
+import jax.numpy as jnp
+import numpy as np
+import optax
+import pytest
+from flax import nnx
+from hypothesis import given, settings
+from hypothesis import strategies as st
+
+from jaxfault.engine import training
+from jaxfault.engine.batches import Examples, epoch_batches
+from jaxfault.engine.device import Compute
+from jaxfault.engine.learner import Schedule
+from jaxfault.engine.training import Fit, train
+from jaxfault.engine.weights import Blueprint
+from jaxfault.errors import InputError
+from jaxfault.features.table import Features
+from jaxfault.methods.network import cross_entropy
+from jaxfault.models.layers import BatchNorm
+
+TABLE = np.random.default_rng(0).normal(size=(300, 5)).astype(np.float32)
+LABELS = (TABLE[:, 0] > 0).astype(int)
+
+
+class Tiny(nnx.Module):
+    def __init__(self, rngs):
+        self.norm, self.out = BatchNorm(5), nnx.Linear(5, 2, rngs=rngs)
+
+
+@dataclass(frozen=True)
+class Learner:
+    plan: Schedule = Schedule(3)  # noqa: RUF009
+    rate: float = 0.1
+    normed: bool = True
+
+    def network(self, shape, classes, rngs):
+        return Tiny(rngs)
+
+    def loss(self, model, batch):
+        inputs = model.norm(batch.inputs.T, batch.mask).T if self.normed else batch.inputs
+        return cross_entropy(model.out(inputs), batch)
+
+    def optimizer(self):
+        return optax.sgd(self.rate)
+
+    def schedule(self, shape):
+        return self.plan
+
+
+def fit_of(seed, count, table=TABLE):
+    return Fit(seed, Features(table, np.arange(count)), LABELS[:count])
+
+
+def trained(learner, fits, stacked=False):
+    with Compute(device="cpu", stacked=stacked).activated():
+        return train(learner, Blueprint(learner, (5,), 2), fits)
+
+
+@jax.jit
+def all_batches(count, seed):
+    rows = jnp.arange(256)
+    examples = Examples(seed, rows, rows, jnp.ones(256), count, None, count)
+    steps, batch_at = epoch_batches(examples, rows, jnp.int32(0), Schedule(1))
+    return steps, jax.vmap(batch_at)(jnp.arange(8))
+
+
+@settings(derandomize=True, deadline=None, max_examples=60)
+@given(st.integers(1, 256), st.integers(0, 99))
+def test_an_epoch_shows_each_window_once_in_batches_of_nearly_one_size(count, seed):
+    steps, batches = jax.device_get(all_batches(np.int32(count), np.uint32(seed)))
+    real = batches.mask[:steps] > 0
+    assert sorted(batches.inputs[:steps][real]) == list(range(count))
+    assert np.ptp(real.sum(axis=1)) <= 1
+    assert steps == -(-count // 32)
+    assert not batches.weights[:steps][~real].any()
+
+
+def test_full_batch_training_is_numpys_gradient_descent():
+    kernel, bias = np.full((5, 2), 0.1, np.float32), np.zeros(2, np.float32)
+    fit = replace(fit_of(0, 20), given={"out/kernel": kernel, "out/bias": bias})
+    (result,) = trained(Learner(normed=False), [fit])
+    for _ in range(3):
+        odds = np.exp(TABLE[:20] @ kernel + bias)
+        slope = (odds / odds.sum(axis=1, keepdims=True) - np.eye(2)[LABELS[:20]]) / 20
+        kernel, bias = kernel - 0.1 * TABLE[:20].T @ slope, bias - 0.1 * slope.sum(axis=0)
+    np.testing.assert_allclose(result.weights["out/kernel"], kernel, atol=1e-6)
+    assert result.windows == 60
+
+
+def test_a_fit_is_bit_identical_whatever_runs_beside_it_and_whatever_else_is_in_the_table():
+    poisoned = TABLE.copy()
+    poisoned[70:] = np.nan
+    (alone,) = trained(Learner(), [fit_of(1, 70, poisoned)])
+    _, beside = trained(Learner(), [fit_of(0, 300), fit_of(1, 70)])
+    for name, array in alone.weights.items():
+        np.testing.assert_array_equal(array, beside.weights[name])
+    assert np.isfinite(alone.losses).all()
+
+
+@pytest.mark.parametrize("count", [4, 5])
+def test_four_devices_in_lockstep_give_the_results_of_one(count):
+    assert Compute(device="cpu", stacked=True).mesh().size == 4
+    fits = [fit_of(seed, 33 + 60 * seed) for seed in range(count)]
+    for one, stacked in zip(trained(Learner(), fits), trained(Learner(), fits, True), strict=True):
+        assert one.windows == stacked.windows
+        np.testing.assert_allclose(one.losses, stacked.losses, rtol=1e-5)
+        for name, array in one.weights.items():
+            np.testing.assert_allclose(array, stacked.weights[name], atol=1e-5)
+
+
+def test_slices_add_up_to_the_whole_batchs_gradient():
+    whole, sliced = (
+        trained(Learner(Schedule(2, slice_size=size), normed=False), [fit_of(0, 100)])[0]
+        for size in (None, 8)
+    )
+    np.testing.assert_allclose(whole.weights["out/kernel"], sliced.weights["out/kernel"], atol=1e-6)
+
+
+@pytest.mark.parametrize("stacked", [False, True])
+def test_each_fit_stops_by_itself(stacked):
+    table = np.concatenate([TABLE[:64], np.zeros((64, 5)), np.full((64, 5), np.inf)]).astype("f")
+    rows, labels = np.arange(192).reshape(3, 64), (LABELS[:64], np.arange(64) % 2, LABELS[:64])
+    fits = [Fit(0, Features(table, r), each) for r, each in zip(rows, labels, strict=True)]
+    learner = Learner(Schedule(8, batch_size=64, patience=2), normed=False)
+    learning, flat, diverged = trained(learner, fits, stacked)
+    assert [len(each.losses) for each in (learning, flat, diverged)] == [8, 3, 1]
+    assert flat.windows == 3 * 64
+    assert np.isfinite(learning.weights["out/kernel"]).all()
+
+
+def test_a_stack_that_does_not_fit_in_memory_is_halved(monkeypatch):
+    real, widths = training._train_stack, []
+
+    def cramped(loop, fits, table):
+        widths.append(len(fits))
+        if len(fits) > 2:
+            raise jax.errors.JaxRuntimeError("RESOURCE_EXHAUSTED: out of memory")
+        return real(loop, fits, table)
+
+    monkeypatch.setattr(training, "_train_stack", cramped)
+    assert len(trained(Learner(), [fit_of(seed, 213) for seed in range(5)], stacked=True)) == 5
+    assert widths == [5, 2, 2, 1]
+
+
+def test_stacks_are_equal_and_sized_to_the_devices_memory(monkeypatch):
+    widths = []
+    monkeypatch.setattr(
+        training, "_train_stack", lambda _, fits, t: widths.append(len(fits)) or fits
+    )
+    for free in (1, 2**40):
+        monkeypatch.setattr(training, "_free_bytes", lambda device, free=free: free)
+        trained(Learner(), [fit_of(seed, 213) for seed in range(9)], stacked=True)
+    assert widths == [3, 3, 3, 9]
+
+
+@pytest.mark.skipif(jax.default_backend() == "gpu", reason="there is a GPU")
+def test_asking_for_an_absent_gpu_is_an_error():
+    with pytest.raises(InputError, match="finds none"):
+        Compute(device="gpu").mesh()

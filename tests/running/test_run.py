@@ -1,0 +1,199 @@
+"""Whole runs on small simulated machines."""
+
+import json
+import os
+import shutil
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+from filelock import FileLock
+
+import jaxfault
+from jaxfault import InputError
+from jaxfault.methods.controls import LevelOnly
+from tests import stand_ins
+from tests.manifests import read_rows, save_rows, write_manifest
+
+EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "band_mlp.py"
+QUICK = ["level-only", "spectrum-knn"]
+
+
+@pytest.fixture
+def manifest(tmp_path):
+    return write_manifest(tmp_path / "rig")
+
+
+def run(suite, out, methods=QUICK, seeds=2, **more):
+    return jaxfault.run(suite, methods=methods, seeds=seeds, out=out, page=False, **more)
+
+
+def predictions(result):
+    table = pd.read_parquet(result.path / "predictions")
+    return table.sort_values(["method", "task", "seed", "recording", "start"], ignore_index=True)
+
+
+def test_the_folder_holds_sorted_scores_that_follow_from_its_predictions(manifest, tmp_path):
+    result = run(manifest, tmp_path / "run", ["mlcae-knn", "mlcae-knn[k=1]"], epochs=2)
+    scores = pd.read_csv(result.path / "scores.csv")
+    keys = ["method", "task", "seed", "metric"]
+    assert list(scores) == [*keys, "value"]
+    assert scores.equals(scores.sort_values(keys, ignore_index=True).drop_duplicates(keys))
+    assert scores.value.between(0, 1).all()
+    windows = predictions(result)
+    recomputed = (
+        (windows.label == windows.prediction).groupby([windows[k] for k in keys[:3]]).mean()
+    )
+    np.testing.assert_allclose(scores[scores.metric == "accuracy"].value, recomputed)
+    assert len(recomputed) == 2 * 2 * 2
+    record = json.loads((result.path / "run.json").read_text())
+    # 2 training sets × 2 seeds, shared by both values of k, × 2 epochs × 33 windows.
+    assert record["train_windows"] == 2 * 2 * 2 * 33
+    assert {"fft", "compilation", "training", "encoding", "classification"} <= set(
+        record["seconds"]
+    )
+    assert not (result.path / ".scratch").exists()
+
+    stacked = jaxfault.Compute(device="cpu", stacked=True)
+    as_on_a_gpu = run(manifest, tmp_path / "stacked", ["mlcae-knn"], epochs=2, compute=stacked)
+    alone = result.fits[result.fits.method == "mlcae-knn"]
+    np.testing.assert_allclose(np.stack(as_on_a_gpu.fits.losses), np.stack(alone.losses), rtol=1e-3)
+
+
+def test_more_seeds_or_another_method_train_only_what_is_new(manifest, tmp_path):
+    out, example = tmp_path / "run", [str(EXAMPLE)]
+    run(manifest, out, example, seeds=1, epochs=2)
+    run(manifest, out, example, seeds=2, epochs=2)
+    run(manifest, out, ["level-only"], seeds=1)
+    extended = run(manifest, out, example, seeds=1, epochs=2)
+    assert [call.fits_trained for call in extended.record.invocations] == [2, 2, 2, 0]
+    direct = run(manifest, tmp_path / "direct", example, seeds=2, epochs=2)
+    assert extended.scores.query("method == 'band-mlp'").equals(direct.scores)
+    assert set(extended.scores.method) == {"band-mlp", "level-only"}
+
+
+def test_other_settings_or_data_never_touch_an_earlier_run(manifest, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    first = run(manifest, None, ["level-only"])
+    before = (first.path / "scores.csv").read_bytes()
+    suite = manifest.with_name("manifest.toml")
+    suite.write_text('[[data]]\nmanifest = "manifest.csv"\n[settings.all]\nk = 1\n')
+    with pytest.raises(InputError, match="differs in the settings or code of level-only"):
+        run(suite, first.path, ["level-only"])
+    write_manifest(manifest.parent, seed=9)
+    with pytest.raises(InputError, match="differs in its data"):
+        run(manifest, first.path, ["level-only"])
+    assert run(manifest, None, ["level-only"]).path == Path("runs/manifest-2")
+    assert (first.path / "scores.csv").read_bytes() == before
+    (first.path / "notes.txt").write_text("mine")
+    assert len(run(manifest, first.path, ["level-only"], 1, overwrite=True).fits) == 2
+    assert (first.path / "notes.txt").read_text() == "mine"
+
+
+def test_a_folder_in_use_or_with_someone_elses_files_is_refused(manifest, tmp_path):
+    with FileLock(tmp_path / ".lock"), pytest.raises(InputError, match="Another run is writing"):
+        run(manifest, tmp_path)
+    (tmp_path / "figures").mkdir()
+    with pytest.raises(InputError, match="figures, which this run did not write"):
+        run(manifest, tmp_path, overwrite=True)
+
+
+def test_a_dead_worker_is_reported_and_its_fit_is_tried_again_next_time(manifest, tmp_path):
+    mended = tmp_path / "mended"
+
+    class Fragile(LevelOnly):
+        name, seeded = "fragile", True
+
+        def fit(self, training):
+            if training.seed == 1 and not mended.exists():
+                os._exit(1)
+            return super().fit(training)
+
+    cores = jaxfault.Compute(device="cpu")
+    broken = run(manifest, tmp_path / "run", [Fragile], compute=cores)
+    assert [(f.seed, f.cause) for f in broken.record.failures] == [
+        (1, "its worker process died")
+    ] * 2
+    assert set(broken.scores.seed) == {0}
+    mended.touch()
+    whole = run(manifest, tmp_path / "run", [Fragile], compute=cores)
+    assert (whole.record.failures, set(whole.scores.seed)) == ([], {0, 1})
+
+
+@pytest.mark.parametrize(
+    "methods",
+    [
+        ["mlcae-knn", "random-knn", "spectrum-knn", "svm", "level-only", "cnn", "cnn-mmd"],
+        ["pccnn", "pccnn-conformal", "cmd", "mddan", "mdian", "envelope"],
+    ],
+)
+def test_target_labels_change_no_prediction_and_target_signals_no_source_only_fit(
+    tmp_path, methods
+):
+    manifest = write_manifest(tmp_path / "rig")
+    rows = [row | {"bpfi": 5.4152, "bpfo": 3.5848} for row in read_rows(manifest)]
+    suite = manifest.with_name("suite.toml")
+    suite.write_text(
+        '[[data]]\nmanifest = "manifest.csv"\n[settings.all]\nwindow = 512\nepochs = 1'
+    )
+
+    def outcome(name):
+        save_rows(manifest, rows)
+        result = run(suite, tmp_path / name, methods, seeds=1)
+        fits = result.fits[result.fits.tasks.str[0] == "S1750->S1800"].set_index("method")
+        return predictions(result).query("task == 'S1750->S1800'"), fits.losses.map(tuple)
+
+    first, first_losses = outcome("first")
+    for row, label in zip(rows[3:], ("outer", "normal", "inner"), strict=True):
+        row["label"] = label
+    shuffled, _ = outcome("shuffled")
+    assert (shuffled.label != first.label).all()
+    pd.testing.assert_frame_equal(shuffled.drop(columns="label"), first.drop(columns="label"))
+
+    changed = manifest.parent / rows[-1]["path"]
+    np.save(changed, 3 * np.load(changed)[::-1])
+    moved, losses = outcome("moved")
+    adapting = {"cnn-mmd", "cmd", "mddan", "mdian"}
+    assert set(losses.index[losses != first_losses]) == adapting & set(methods)
+    untouched = (first.recording != rows[-1]["path"]) & ~first.method.isin(adapting)
+    columns = ["method", "novelty", "probabilities"]
+    pd.testing.assert_frame_equal(moved[untouched][columns], first[untouched][columns])
+
+
+def test_paderborn_runs_on_stand_ins_and_is_labelled_simulated(tmp_path):
+    stand_ins.paderborn(tmp_path / "data", seconds=0.15)
+    result = run(
+        "paderborn", tmp_path / "run", ["spectrum-knn[scaling=global]"], data=tmp_path / "data"
+    )
+    (part,) = result.record.parts
+    assert [task.name for task in part.tasks] == list(part.published["accuracy"]["mlcae-knn"])
+    assert result.counts.groupby(["task", "label"]).windows.sum().nunique() == 1
+    assert "SIMULATED" in jaxfault.render_report([result])
+    for suite, tasks in ("paderborn-unseen-bearing", 3), ("paderborn-real-damage", 1):
+        held_out = run(suite, tmp_path / suite, ["level-only"], data=tmp_path / "data").record
+        assert len(held_out.parts[0].tasks) == tasks
+        assert not any("bearings" in task.shares for task in held_out.parts[0].tasks)
+
+
+def test_tpccnn_runs_on_ottawa_stand_ins_and_pretrains_once_a_seed(tmp_path, shared_data):
+    stand_ins.ottawa_2018(tmp_path / "data", seconds=0.2)
+    shutil.copytree(shared_data / "datasets" / "cwru", tmp_path / "data" / "cwru")
+    suite = tmp_path / "tpccnn.toml"
+    shipped = Path(jaxfault.__file__).parent / "suites" / "tpccnn.toml"
+    suite.write_text(shipped.read_text().replace("hop = 128", "hop = 8192"))
+    result = run(suite, tmp_path / "run", None, seeds=1, epochs=1, data=tmp_path / "data")
+    assert (result.fits.tasks.map(len) == 0).sum() == 2  # one for each direction
+    assert len(result.scores.query("metric == 'unknown_accuracy'")) == 4 * (3 + 2)
+    ottawa = result.counts[result.counts.task.str.startswith("CWRU->Ottawa")]
+    assert ottawa.recording.str.endswith("-3").all()
+
+
+def test_a_dry_run_counts_fits_and_writes_nothing(manifest, tmp_path):
+    plan = jaxfault.forecast(manifest, methods=["level-only"], seeds=3, out=tmp_path / "run")
+    assert (len(plan.tasks), plan.fits, plan.downloads) == (2, 2, [])
+    assert plan.seconds > 0
+    assert not (tmp_path / "run").exists()
+    (download,) = jaxfault.forecast("paderborn", data=tmp_path / "data").downloads
+    assert "18 files" in download
+    assert not (tmp_path / "data").exists()
