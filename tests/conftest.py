@@ -1,4 +1,5 @@
 import os
+from contextlib import nullcontext
 from pathlib import Path
 
 import pytest
@@ -22,4 +23,14 @@ def _compilation_cache():
     from jaxfault.engine.device import Compute
 
     with Compute().activated():
+        yield
+
+
+@pytest.fixture(scope="module")
+def in_process():
+    """Fits run in the test's own process, which saves starting workers for every small run."""
+    from jaxfault.running import placement
+
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setattr(placement, "_this_machine", lambda *_: nullcontext(placement.InThisProcess()))
         yield

@@ -1,1 +1,1 @@
-"""The same work in other libraries, from their stock parts. Each takes a case and returns a call."""
+"""The same work in other libraries, from their stock parts. Each makes a call from a case."""

@@ -5,7 +5,7 @@ import shlex
 import sys
 from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, cast
 
 import typer
 
@@ -74,9 +74,13 @@ def run(
     """Train and score methods on a suite's tasks."""
     from jaxfault.cli.progress import showing_progress
 
-    cluster = dict(
-        partition=partition, gpus=gpus, minutes=minutes, tasks=tasks, memory_gb=memory_gb
-    )
+    cluster = {
+        "partition": partition,
+        "gpus": gpus,
+        "minutes": minutes,
+        "tasks": tasks,
+        "memory_gb": memory_gb,
+    }
     cluster = {key: value for key, value in cluster.items() if value is not None}
     if cluster and not slurm:
         raise InputError("--partition, --gpus, --time, --tasks and --memory-gb need --slurm.")
@@ -144,7 +148,7 @@ def report(
 
         print_report([jaxfault.load_run(run) for run in runs], Console())
     else:
-        sys.stdout.buffer.write(jaxfault.render_report(runs, format.value).encode())
+        sys.stdout.buffer.write(jaxfault.render_report(runs, cast(Any, format.value)).encode())
 
 
 def list_all() -> None:

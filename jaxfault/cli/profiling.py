@@ -46,9 +46,7 @@ def profile(
         )
     title = f"{result.hardware}, {result.workers} at once, {result.precision}, on random inputs"
     show_table(title, _SPEED, map(_speed, result.measurements))
-    print(
-        "± is half the quartiles' range. Real time is one channel at 12 kHz. p50, p99: one window.\n"
-    )
+    print("±: half the quartiles' range. Real time: one channel at 12 kHz. p50, p99: one window.\n")
     ceilings = (
         f"{result.flops_ceiling / 1e9:,.0f} GFLOP/s and {result.bandwidth_ceiling / 1e9:,.0f} GB/s"
     )

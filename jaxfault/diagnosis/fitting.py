@@ -70,7 +70,9 @@ def fit(
     (chosen,) = variants(suite, choices, overrides, corpus.samples_per_turn, sweep=False).values()
     if chosen.pretraining() and not earlier:
         raise InputError("A transfer setting needs a model to start from. Give one with --from.")
-    return train_model(suite, corpus, chosen, earlier and earlier.fitted, seed, compute, observer)
+    return train_model(
+        suite, corpus, chosen, earlier.fitted if earlier else None, seed, compute, observer
+    )
 
 
 def one_part(source: str | Path) -> Suite:

@@ -50,7 +50,7 @@ def learn(
         )
     with (compute or Compute()).activated():
         _check_enough(old, added, observer)
-    # New recordings are most likely of the same machine: they are cut alike, and may share bearings.
+    # New recordings are taken to be of the same machine: cut alike, and perhaps of its bearings.
     added.recordings = [replace(r, machine=corpus.recordings[0].machine) for r in added.recordings]
     corpus.extend(added)
     corpus.recordings = [at_model_rate(old, recording) for recording in corpus.recordings]

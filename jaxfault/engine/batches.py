@@ -11,15 +11,15 @@ from jaxfault.engine.learner import Batch, Schedule
 
 
 class Examples(NamedTuple):
-    """One fit's rows of the shared table. The arrays are padded past their counts."""
+    """One fit's rows of the shared table. The arrays are padded past their sizes."""
 
     seed: Array
     rows: Array
     labels: Array
     weights: Array
-    count: Array
+    size: Array
     target_rows: Array | None
-    target_count: Array
+    target_size: Array
 
 
 def epoch_batches(
@@ -32,25 +32,25 @@ def epoch_batches(
     # The seed's own stream draws the first weights; this one is kept apart from it.
     key = jax.random.fold_in(jax.random.key(~examples.seed), epoch)
     order_key, target_key, step_key = jax.random.split(key, 3)
-    order = _shuffled(order_key, len(examples.rows), examples.count)
+    order = _shuffled(order_key, len(examples.rows), examples.size)
     target = examples.target_rows
     if target is not None:
-        target = target[_shuffled(target_key, len(target), examples.target_count)]
-    steps = -(-examples.count // schedule.batch_size)
-    smaller, spare = jnp.divmod(examples.count, steps)
+        target = target[_shuffled(target_key, len(target), examples.target_size)]
+    steps = -(-examples.size // schedule.batch_size)
+    smaller, spare = jnp.divmod(examples.size, steps)
 
     def batch_at(step: Array) -> Batch:
         slots = jnp.arange(schedule.batch_size)
         places = step * smaller + jnp.minimum(step, spare) + slots
         mask = (slots < smaller + (step < spare)).astype(jnp.float32)
-        chosen = order[places % examples.count]
+        chosen = order[places % examples.size]
         weights = mask * examples.weights[chosen]
         return Batch(
             inputs=table[examples.rows[chosen]],
             labels=examples.labels[chosen],
             mask=mask,
             weights=weights / weights.sum(),
-            target=None if target is None else table[target[places % examples.target_count]],
+            target=None if target is None else table[target[places % examples.target_size]],
             progress=(epoch + step / steps) / schedule.epochs,
             key=jax.random.fold_in(step_key, step),
         )

@@ -34,7 +34,7 @@ class Compute(Settings):
     def devices(self) -> list[Any]:
         """The devices to use. A GPU that was asked for and is absent is an error."""
         try:
-            return jax.local_devices(backend=None if self.device == "auto" else self.device)
+            return list(jax.local_devices(backend=None if self.device == "auto" else self.device))
         except RuntimeError:
             raise InputError(
                 "A GPU was asked for, but JAX finds none. Check that `nvidia-smi` shows one and "

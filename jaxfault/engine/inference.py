@@ -54,8 +54,10 @@ def _run(
         model, own_key = blueprint.assemble(weights), jax.random.fold_in(key, number)
         return forward(blueprint.architect, model, inputs[number], own_key)
 
+    outputs: Array
     if len(inputs) == 1:
-        return one(0)  # type: ignore[no-any-return]
+        outputs = one(0)
+        return outputs
     layout = jax.eval_shape(one, plan[2])
     outputs = jnp.zeros((len(inputs), *layout.shape), layout.dtype)
     outputs = jax.lax.fori_loop(0 * plan[2], plan[2], lambda n, out: out.at[n].set(one(n)), outputs)

@@ -113,7 +113,9 @@ class Loop:
         else:
 
             def add_slice(number: Array, total: Any) -> Any:
-                (loss, _), gradient = gradient_of(state.parameters, batch.slice(number * size, size))
+                (loss, _), gradient = gradient_of(
+                    state.parameters, batch.slice(number * size, size)
+                )
                 return jax.tree.map(jnp.add, total, (loss, gradient))
 
             nothing = jnp.zeros(()), jax.tree.map(jnp.zeros_like, state.parameters)

@@ -101,15 +101,17 @@ def _examples(fit: Fit, capacity: int) -> Examples:
     def padded(values: Any, dtype: type = np.int32) -> Any:
         return np.resize(values, capacity).astype(dtype)
 
-    scalars: Any = np.uint32(fit.seed), np.int32(len(fit.features)), np.int32(len(fit.target or ()))
+    def whole(value: int, dtype: type = np.int32) -> Any:
+        return np.array(value, dtype)
+
     return Examples(
-        seed=scalars[0],
+        seed=whole(fit.seed, np.uint32),
         rows=padded(fit.features.rows),
         labels=padded(fit.labels),
         weights=padded(1 if fit.window_weights is None else fit.window_weights, np.float32),
-        count=scalars[1],
+        size=whole(len(fit.features)),
         target_rows=None if fit.target is None else padded(fit.target.rows),
-        target_count=scalars[2],
+        target_size=whole(len(fit.target or ())),
     )
 
 

@@ -49,7 +49,7 @@ def training_rows(features: Floats, labels: Ints) -> tuple[Floats, Ints]:
 
 @cache
 def _kept_practice_rows() -> tuple[Floats, Ints]:
-    """They take ten seconds, so they are kept on disk, under a digest of the code that makes them."""
+    """They take ten seconds, so they are kept on disk, under a digest of their code."""
     files = (Path(__file__).with_name(f"{n}.py") for n in ("practice", "fault_lines", "envelope"))
     digest = sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
     path = cache_folder() / f"practice-{digest}.npz"

@@ -22,7 +22,7 @@ class Features:
 
     @classmethod
     def sharing_a_table(cls, arrays: Sequence[Floats]) -> list["Features"]:
-        """The arrays one after another, in a table of one of the few sizes that are compiled for."""
+        """The arrays one after another, in a table padded to a size that is seldom new."""
         ends = np.cumsum([len(array) for array in arrays])
         table = np.zeros((padded_size(int(ends[-1])), *arrays[0].shape[1:]), np.float32)
         np.concatenate(arrays, out=table[: ends[-1]])

@@ -1,7 +1,7 @@
 """Views: how a method cuts a signal into windows, and what it sees of each."""
 
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -20,7 +20,7 @@ class Facts:
 
     sample_rate: float
     rpm: float | None = None
-    orders: FaultOrders = FaultOrders()
+    orders: FaultOrders = field(default_factory=FaultOrders)
     samples: int = 0
 
     @classmethod

@@ -40,8 +40,8 @@ class Envelope(NetworkMethod):
     def check(self, classes: Sequence[str]) -> None:
         if strangers := [label for label in classes if label not in CLASSES]:
             raise InputError(
-                f"envelope looks for a fault by its order, so its labels must be {', '.join(CLASSES)}"
-                f", not {strangers[0]!r}. Rename that class, or choose another method."
+                f"envelope looks for a fault by its order, so it cannot learn {strangers[0]!r}. "
+                f"Name the classes {', '.join(CLASSES)}, or choose another method."
             )
 
     def network(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> FaultNet:

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
-from typing import Any, Literal
+from typing import Any, ClassVar, Literal
 
 from flax import nnx
 from jax import Array
@@ -25,7 +25,7 @@ _STALL_EPOCHS = 10
 
 class MlcaeKnn(VotingMethod, NetworkMethod):
     name = "mlcae-knn"
-    developed_on = ("CWRU", "Paderborn")
+    developed_on: ClassVar[tuple[str, ...]] = ("CWRU", "Paderborn")
 
     window: int = Field(1024, ge=16, le=2**16, multiple_of=16)
     inputs: Literal["spectrum", "waveform"] = "spectrum"

@@ -74,7 +74,7 @@ class BatchNorm(nnx.Module):
         return signal * gain[:, None] + offset[:, None]
 
     def line(self, signal: Array, mask: Array | None) -> tuple[Array, Array]:
-        """The gain and offset that normalise `signal`, for a next layer to fold into its weights."""
+        """The gain and offset that normalise `signal`, for the next layer to fold in."""
         mean, variance = self.mean[...], self.var[...]
         if mask is not None:
             positions = signal.shape[1] // len(mask)

@@ -35,7 +35,7 @@ class ExactIndex:
         padded[: self._count] = references - self._centre
         self._references = jax.device_put(padded)
 
-    def search(self, queries: Floats, k: int) -> tuple[Floats, Ints, padded_size]:
+    def search(self, queries: Floats, k: int) -> tuple[Floats, Ints]:
         """Distances and indices, (queries, k) each, nearest first."""
         size = _QUERY_BLOCK.get(self._references.device.platform, _GPU_QUERY_BLOCK)
         padded = np.zeros((-(-len(queries) // size) * size, queries.shape[1]), np.float32)

@@ -27,7 +27,7 @@ def plot_profile(profile: Profile, folder: Path) -> None:
         if graphs := [each for each in measurements if each.recall is not None]:
             curves = {
                 f"{references:,} references": (
-                    [each.recall for each in graphs if each.case.references == references],
+                    [each.recall or 0 for each in graphs if each.case.references == references],
                     [m.windows_per_second for m in graphs if m.case.references == references],
                 )
                 for references in dict.fromkeys(each.case.references for each in graphs)
@@ -35,7 +35,8 @@ def plot_profile(profile: Profile, folder: Path) -> None:
             panels.append(
                 Panel("approximate search", "Recall", "Windows a second", curves, marker="o")
             )
-        plot_curves(panels, folder / f"{stage}.png")
+        if panels:
+            plot_curves(panels, folder / f"{stage}.png")
 
 
 def _lines(measurements: list[Measurement], size: str) -> dict[str, tuple[list[int], list[float]]]:

@@ -1,4 +1,4 @@
-"""What every protocol has: thinning, a noise sweep, and the check that its classes are learnable."""
+"""What every protocol has: thinning, a noise sweep, and a check on its classes."""
 
 import re
 from abc import abstractmethod

@@ -37,7 +37,8 @@ def score_task(
 
 
 def window_verdicts(probabilities: Floats, rejected: Bools) -> Ints:
-    return np.where(rejected, probabilities.shape[1], probabilities.argmax(axis=1))
+    verdicts: Ints = np.where(rejected, probabilities.shape[1], probabilities.argmax(axis=1))
+    return verdicts
 
 
 def recording_verdicts(recording: Ints, verdicts: Ints, probabilities: Floats) -> Ints:
@@ -53,7 +54,7 @@ def recording_verdicts(recording: Ints, verdicts: Ints, probabilities: Floats) -
 def auroc(positive: Bools, score: Floats) -> float:
     """The chance that a positive scores above a negative, with ties counting half."""
     negatives = np.sort(score[~positive])
-    below = sum(np.searchsorted(negatives, score[positive], side) for side in ("left", "right"))  # type: ignore[call-overload]
+    below = sum(np.searchsorted(negatives, score[positive], side) for side in ("left", "right"))
     return float(np.mean(below) / (2 * len(negatives)))
 
 

@@ -89,7 +89,7 @@ def _facts(fit: PlannedFit, owners: Any) -> list[Any]:
 
 
 def _lists(values: Any, width: int) -> Any:
-    return pa.ListArray.from_arrays(np.arange(0, len(values) + 1, width, np.int32), values)
+    return pa.ListArray.from_arrays(np.arange(0, len(values) + 1, width, dtype=np.int32), values)
 
 
 def _write(path: Path, table: Any) -> None:

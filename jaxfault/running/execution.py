@@ -58,7 +58,7 @@ def _training_set(fit: PlannedFit, table: Any, pretrained: Fitted | None) -> Tra
         seed=fit.seed,
         calibration=fit.train.windows.calibration,
         reference=fit.train.windows.reference,
-        target=fit.target and Features(table, fit.target.rows),
+        target=Features(table, fit.target.rows) if fit.target else None,
         pretrained=pretrained,
         overlap=fit.train.overlap,
     )

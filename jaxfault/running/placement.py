@@ -1,7 +1,7 @@
 """Getting a plan's unfinished fits done: on this machine's cores, on its GPUs, or on a cluster."""
 
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack
+from contextlib import contextmanager, nullcontext
 from typing import Protocol
 
 from jaxfault.engine.device import Compute
@@ -41,7 +41,7 @@ class OnCores:
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, str | None]]:
         for job, error in self._pool.map(run_job, jobs):
-            yield job, error and str(error)
+            yield job, str(error) if error else None
 
 
 class InThisProcess:
@@ -72,12 +72,7 @@ def carry_out(
     waiting = unfinished(plan, folder)
     observer.planned(len(plan.fits), len(plan.fits) - len(waiting))
     causes: dict[PlannedFit, str] = {}
-    with ExitStack() as resources:
-        if placement is None and compute.mesh() is not None:
-            placement = InThisProcess()
-        elif placement is None:
-            count = min(len(waiting), worker_count())
-            placement = OnCores(resources.enter_context(Workers(count, preload=run_job)))
+    with nullcontext(placement) if placement else _this_machine(compute, len(waiting)) as place:
         for name in dict.fromkeys(fit.table for fit in waiting):
             plan.tables[name].write(folder.scratch / name)
         # First whatever others start from.
@@ -89,7 +84,7 @@ def carry_out(
                 ready = [
                     fit for fit in phase if fit.can_start(folder) and not fit.is_finished(folder)
                 ]
-                for job, cause in placement.run(_jobs(ready, folder, compute, placement)):
+                for job, cause in place.run(_jobs(ready, folder, compute, place)):
                     if cause:
                         causes |= dict.fromkeys(job.fits, cause)
                         observer.say(f"A fit of {job.fits[0].method.name} was lost: {cause}.")
@@ -105,6 +100,15 @@ def carry_out(
         for fit in unfinished(plan, folder)
         for result in fit.results
     ]
+
+
+@contextmanager
+def _this_machine(compute: Compute, fits: int) -> Iterator[Placement]:
+    if compute.mesh() is not None:
+        yield InThisProcess()
+        return
+    with Workers(min(fits, worker_count()), preload=run_job) as pool:
+        yield OnCores(pool)
 
 
 def _jobs(

@@ -58,8 +58,8 @@ class FeatureTable:
         header = {"descr": "<f4", "fortran_order": False, "shape": (len(self), *self.shape())}
         with stage("fft", len(self)), path.open("wb") as file:
             np.lib.format.write_array_header_1_0(file, header)
-            for source, places in groupby(self._rows, key=lambda place: place[:2]):
-                file.write(self._features(*source, [place[2] for place in places]).data)
+            for (recording, snr_db), places in groupby(self._rows, key=lambda place: place[:2]):
+                file.write(self._features(recording, snr_db, [place[2] for place in places]).data)
 
     def _overlap(self, windows: Windows) -> float:
         """How many calibration windows hold one window's worth of samples between them."""

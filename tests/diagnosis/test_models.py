@@ -18,6 +18,8 @@ from jaxfault.data.rig import ORDERS, Bearing, simulate_signal
 from jaxfault.stopwatch import measured
 from tests.manifests import signal_of, write_manifest
 
+pytestmark = pytest.mark.usefixtures("in_process")
+
 FIXTURES = Path(__file__).parents[1] / "fixtures"
 KNOWN = ("normal", "inner", "outer")
 
@@ -28,7 +30,7 @@ def manifest(tmp_path_factory):
 
 
 @pytest.fixture(scope="module")
-def models(manifest):
+def models(manifest, in_process):
     methods = {"mlcae-knn": 10, "svm": None, "cnn": 10, "pccnn[window=512]": 2}
     return {name: jaxfault.fit(manifest, name, epochs=epochs) for name, epochs in methods.items()}
 

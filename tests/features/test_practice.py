@@ -14,7 +14,7 @@ def test_simulated_faults_show_their_own_lines_and_repeat_exactly():
 
 def test_real_classes_are_evened_out_and_race_faults_without_lines_dropped(monkeypatch):
     simulated = practice.practice_rows(5)
-    monkeypatch.setattr(practice, "practice_rows", lambda: simulated)
+    monkeypatch.setattr(practice, "_kept_practice_rows", lambda: simulated)
     levels = np.array([0.1, 0.2, 0.3, 2, 0.4, 0.5], np.float32)
     real = levels[:, None, None, None] * np.ones_like(simulated[0][:1])
     features, labels = practice.training_rows(real, np.array([0, 0, 1, 1, 2, 3]))

@@ -111,7 +111,7 @@ def test_the_roc_curve_has_scikit_learns_area():
 
 
 def test_tables_need_no_heavy_library(awkward):
-    code = "import sys, jaxfault.report.rendering as r; r.render_report(sys.argv[1:]); print(*sys.modules)"
+    code = "import sys, jaxfault; jaxfault.render_report(sys.argv[1:]); print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code, awkward.path], text=True).split()
     assert not {"jax", "matplotlib", "sklearn", "scipy.stats"} & set(loaded)
 

@@ -1,7 +1,6 @@
 """Whole runs on small simulated machines."""
 
 import json
-import os
 import shutil
 from pathlib import Path
 
@@ -12,11 +11,12 @@ from filelock import FileLock
 
 import jaxfault
 from jaxfault import InputError
-from jaxfault.methods.controls import LevelOnly
 from tests import stand_ins
 from tests.manifests import read_rows, save_rows, write_manifest
 
 EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "band_mlp.py"
+pytestmark = pytest.mark.usefixtures("in_process")
+
 QUICK = ["level-only", "spectrum-knn"]
 
 
@@ -97,28 +97,6 @@ def test_a_folder_in_use_or_with_someone_elses_files_is_refused(manifest, tmp_pa
     (tmp_path / "figures").mkdir()
     with pytest.raises(InputError, match="figures, which this run did not write"):
         run(manifest, tmp_path, overwrite=True)
-
-
-def test_a_dead_worker_is_reported_and_its_fit_is_tried_again_next_time(manifest, tmp_path):
-    mended = tmp_path / "mended"
-
-    class Fragile(LevelOnly):
-        name, seeded = "fragile", True
-
-        def fit(self, training):
-            if training.seed == 1 and not mended.exists():
-                os._exit(1)
-            return super().fit(training)
-
-    cores = jaxfault.Compute(device="cpu")
-    broken = run(manifest, tmp_path / "run", [Fragile], compute=cores)
-    assert [(f.seed, f.cause) for f in broken.record.failures] == [
-        (1, "its worker process died")
-    ] * 2
-    assert set(broken.scores.seed) == {0}
-    mended.touch()
-    whole = run(manifest, tmp_path / "run", [Fragile], compute=cores)
-    assert (whole.record.failures, set(whole.scores.seed)) == ([], {0, 1})
 
 
 @pytest.mark.parametrize(

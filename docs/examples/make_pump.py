@@ -1,0 +1,34 @@
+"""Writes a folder of simulated recordings, pump/, to follow docs/your-data.md with."""
+
+from pathlib import Path
+
+import soundfile
+
+from jaxfault.data.rig import Bearing, simulate_signal
+
+RATE = 12_000
+RESONANCES = {"normal": 1500, "inner": 2600, "outer": 3700, "rolling_element": 4800}
+HEADER = "path,label,condition,rpm\n"
+
+folder = Path("pump")
+folder.mkdir()
+
+
+def record(name, label, rpm):
+    bearing = Bearing(label, resonance=RESONANCES[label], severity=2)
+    seed = len(list(folder.iterdir()))
+    signal = simulate_signal(bearing, rpm=rpm, seconds=4, sample_rate=RATE, seed=seed)
+    soundfile.write(folder / name, signal / 50, RATE)
+    return f"{name},{label},{rpm} rpm,{rpm}\n"
+
+
+known = [
+    record(f"{label}-{rpm}.wav", label, rpm)
+    for rpm in (1450, 1490)
+    for label in ("normal", "inner", "outer")
+]
+(folder / "manifest.csv").write_text(HEADER + "".join(known))
+record("monday.wav", "normal", 1490)
+record("tuesday.wav", "outer", 1490)
+(folder / "new.csv").write_text(HEADER + record("wednesday.wav", "rolling_element", 1490))
+record("thursday.wav", "rolling_element", 1490)

@@ -1,0 +1,106 @@
+"""The installed command, as a user gives it."""
+
+import csv
+import json
+import re
+import shlex
+import subprocess
+import sys
+from pathlib import Path
+
+import numpy as np
+import pytest
+
+from jaxfault.cli import main
+from tests.manifests import signal_of
+
+ROOT = Path(__file__).parents[2]
+MODEL = ROOT / "tests" / "fixtures" / "format-1.model"
+
+
+@pytest.fixture
+def jaxfault(tmp_path, monkeypatch, capsys, in_process):
+    monkeypatch.chdir(tmp_path)
+
+    def command(*arguments):
+        monkeypatch.setattr(sys, "argv", ["jaxfault", *map(str, arguments)])
+        with pytest.raises(SystemExit) as ended:
+            main()
+        return ended.value.code, *capsys.readouterr()
+
+    return command
+
+
+def rows_of(path):
+    with Path(path).open(newline="") as file:
+        return list(csv.DictReader(file))
+
+
+@pytest.mark.parametrize("argument", ["--help", "list"])
+def test_help_and_list_load_no_numerical_library(argument):
+    command = [sys.executable, "-X", "importtime", "-m", "jaxfault", argument]
+    answer = subprocess.run(command, capture_output=True, text=True, check=True)
+    assert ("mlcae-knn" if argument == "list" else "predict") in answer.stdout
+    assert not re.search(r"\| +(numpy|jax|pydantic)$", answer.stderr, re.MULTILINE)
+
+
+def test_bad_input_exits_2_with_one_message(jaxfault):
+    status, results, messages = jaxfault("run", "dmeo")
+    assert (status, results, messages.count("\n")) == (2, "", 1)
+    assert "Did you mean 'demo'?" in messages
+    assert "need --slurm" in jaxfault("run", "demo", "--gpus", 1)[2]
+    assert "holds no finished run" in jaxfault("report", ".")[2]
+    assert "Did you mean 'train'?" in jaxfault("profile", "trian")[2]
+
+
+def test_run_prints_its_table_and_report_prints_it_again(jaxfault):
+    status, table, messages = jaxfault("run", "demo", "--methods", "level-only[k=3,window=512]")
+    assert status == 0
+    assert "SIMULATED" in table
+    assert "runs/demo" in messages
+    assert {row["method"] for row in rows_of("runs/demo/scores.csv")} == {
+        "level-only[k=3,window=512]"
+    }
+    assert Path("runs/demo/report.html").stat().st_size > 10_000
+    assert jaxfault("report", "runs/demo")[1] == table
+    assert r"\toprule" in jaxfault("report", "runs/demo", "--format", "latex")[1]
+
+
+def test_one_bad_file_spoils_no_other_and_users_files_are_safe(jaxfault):
+    np.save("=inner.npy", signal_of("inner", seed=77))
+    np.save("short.npy", signal_of("inner")[:100])
+    Path("mine.csv").write_text("path,sample_rate\nabsent.npy,12000\n=inner.npy,12000\n")
+    inputs = "short.npy", "mine.csv", "--sample-rate", 12_000
+    status, _, messages = jaxfault(
+        "predict", MODEL, *inputs, "--out", "v.csv", "--windows", "w.csv"
+    )
+    assert (status, messages.count("Error: ")) == (2, 2)
+    (row,) = rows_of("v.csv")
+    assert list(row)[:3] == ["path", "prediction", "confidence"]
+    assert (row["path"], row["prediction"]) == ("'=inner.npy", "inner")
+    assert len(rows_of("w.csv")) == int(row["windows"])
+    assert "exists already" in jaxfault("predict", MODEL, *inputs, "--out", "mine.csv")[2]
+    assert "exists already" in jaxfault("fit", "demo", "--out", "mine.csv")[2]
+    assert len(rows_of("mine.csv")) == 2
+
+
+def test_inspect_prints_json_and_asks_for_a_rate_it_cannot_know(jaxfault):
+    np.save("signal.npy", np.float32([3, -3] * 50))
+    status, text, messages = jaxfault("inspect", "signal.npy", "--json")
+    found = json.loads(text)
+    assert (status, found["sample_rate"], found["channels"][0]["rms"]) == (0, None, 3)
+    assert "--sample-rate" in messages
+
+
+def test_the_worked_example_runs_as_written(jaxfault):
+    page = (ROOT / "docs" / "your-data.md").read_text(encoding="utf-8")
+    subprocess.run([sys.executable, ROOT / "docs" / "examples" / "make_pump.py"], check=True)
+    blocks = "\n".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
+    commands = re.findall(r"^jaxfault (.*)", blocks.replace("\\\n", ""), re.MULTILINE)
+    assert len(commands) >= 6
+    for command in commands:
+        status, _, messages = jaxfault(*shlex.split(command))
+        assert status == 0, messages
+    assert [row["prediction"] for row in rows_of("verdicts.csv")] == ["normal", "outer", "unknown"]
+    assert [row["prediction"] for row in rows_of("after.csv")] == ["rolling_element"]
+    assert len(list(Path("evidence").glob("*.png"))) == 1
