@@ -33,7 +33,7 @@ def training(case):
     yield case, torch_training("PyTorch channels-last compiled", True, True)
     yield case, peer("Keras", "keras_tensorflow.train", compiled=False)
     if ON_GPU:
-        stacked = replace(case, stack=STACK)
+        stacked = replace(case, stack=STACK, epochs=5)
         yield case, peer("Keras XLA", "keras_tensorflow.train", compiled=True)
         yield stacked, torch_training("PyTorch vmap compiled", False, True)
         yield stacked, peer("Flax convolutions under vmap", "plain_flax.train")

@@ -113,8 +113,8 @@ def run(
             **asked,
         )
     say(f"Saved in {result.path}. The page is {result.path / 'report.html'}.")
-    if failures := result.record.failures:
-        say(f"{len(failures)} fits failed. The same command tries them again.")
+    if failures := result.record.invocations[-1].fits_failed:
+        say(f"{failures} fits failed. The same command tries them again.")
         raise typer.Exit(1)
 
 
@@ -129,7 +129,7 @@ def _show_forecast(forecast: Any) -> None:
             ("Fits", f"{forecast.fits}, of which {forecast.finished} are in {forecast.folder}"),
             (
                 "Time",
-                f"about {forecast.seconds:,.0f} s on {forecast.workers} cores, if none stops early",
+                f"about {forecast.seconds:,.0f} s on {forecast.workers} local cores",
             ),
             ("Memory", f"about {forecast.memory_bytes / 1e9:.1f} GB"),
         ]

@@ -134,6 +134,8 @@ def predict(
     """Give each recording a verdict. Exits 2 if any could not be read."""
     from jaxfault.diagnosis import tables
 
+    if out and windows and out.resolve() == windows.resolve():
+        raise InputError("--out and --windows name the same file. Give each its own.")
     for path in filter(None, (out, windows)):
         check_free(path, overwrite or tables.holds_verdicts(path))
     errors: list[InputError] = []

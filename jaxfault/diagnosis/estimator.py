@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.multiclass import check_classification_targets
-from sklearn.utils.validation import check_is_fitted, validate_data
+from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
 from jaxfault.arrays import Bools, Floats
 from jaxfault.engine.device import Compute
@@ -35,7 +35,7 @@ class FaultClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type
         epochs: int | None = None,
         settings: Mapping[str, Any] | None = None,
         facts: Facts | None = None,
-        random_state: int = 0,
+        random_state: Any = 0,
     ) -> None:
         self.method, self.epochs, self.settings = method, epochs, settings
         self.facts, self.random_state = facts, random_state
@@ -51,7 +51,8 @@ class FaultClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type
         self.method_.check(names)
         nothing = np.zeros(len(indices), bool)
         roles = settled_roles(indices, nothing, ~nothing)
-        training = TrainingSet(self._features(windows), indices, names, self.random_state, *roles)
+        seed = check_random_state(self.random_state).randint(2**31 - 1)
+        training = TrainingSet(self._features(windows), indices, names, seed, *roles)
         with Compute().activated():
             (self.fitted_,) = fit_with_rejector(self.method_, [training])
         return self

@@ -11,7 +11,7 @@ from jaxfault.engine.device import Compute
 from jaxfault.engine.hardware import package_versions
 from jaxfault.errors import InputError
 from jaxfault.features.noise_test import is_featureless
-from jaxfault.methods.base import Fitted, Method
+from jaxfault.methods.base import Method
 from jaxfault.methods.pccnn import Pccnn, Transfer
 from jaxfault.protocols.base import grouped_by
 from jaxfault.protocols.bearings import Grouped
@@ -70,9 +70,7 @@ def fit(
     (chosen,) = variants(suite, choices, overrides, corpus.samples_per_turn, sweep=False).values()
     if chosen.pretraining() and not earlier:
         raise InputError("A transfer setting needs a model to start from. Give one with --from.")
-    return train_model(
-        suite, corpus, chosen, earlier.fitted if earlier else None, seed, compute, observer
-    )
+    return train_model(suite, corpus, chosen, earlier, seed, compute, observer)
 
 
 def one_part(source: str | Path) -> Suite:
@@ -87,7 +85,7 @@ def train_model(
     suite: Suite,
     corpus: Corpus,
     method: Method,
-    start: Fitted | None,
+    start: Model | None,
     seed: int,
     compute: Compute | None,
     observer: Observer,
@@ -104,6 +102,8 @@ def train_model(
     plan = Plan(_START if start else None)
     key = plan.add_kept(experiment, method.name, method, everything, seed)
     try:
+        if start and {d.sha256 for d in start.facts.data} & {d.sha256 for d in corpus.data}:
+            raise InputError("The model that it starts from has trained on these recordings.")
         experiment.tasks = protocol.tasks(corpus.recordings)
         folds, obstacle = experiment.record(1).tasks, ""
         plan.add_tasks(experiment, [seed])
@@ -112,19 +112,22 @@ def train_model(
     with TemporaryDirectory(prefix="jaxfault-") as scratch:
         folder = RunFolder(Path(scratch))
         if start:
-            save_fit(folder.weights(_START), start, {})
-        if failures := carry_out(plan, folder, compute or Compute(), observer):
+            save_fit(folder.weights(_START), start.fitted, {})
+        if failures := carry_out(plan, folder, (compute or Compute()).resolved(), observer):
             raise InputError(f"The fit failed: {failures[0].cause}. Free some memory and retry.")
         fitted, _ = load_fit(folder.weights(key))
         estimate = _estimate(folds, folder.finished_fits(), obstacle)
+    if "diverged" in fitted.flags:
+        raise InputError("The fit diverged. Try another --seed, or a lower learning_rate.")
     if fitted.flags:
-        raise InputError(
-            f"The fit {fitted.flags[0]}, so its verdicts would mean nothing. Try another --seed."
+        observer.say(
+            f"The fit {fitted.flags[0]}. Mind the held-out estimate, or try another --seed."
         )
     view = method.view()
     by_label = grouped_by("label", corpus.recordings).items()
     facts = ModelFacts(
         method=method.name,
+        version=method.version,
         settings=method.model_dump(mode="json"),
         sample_rate=experiment.seen_by(view)[0].sample_rate if view.needs_one_rate else None,
         featureless_classes=[
@@ -144,7 +147,11 @@ def _estimate(folds: Sequence[TaskRecord], fits: Sequence[FitRecord], obstacle: 
         return Estimate(scores={}, split=obstacle, shares=[])
     scores = [metrics for each in fits for metrics in each.scores.values()]
     return Estimate(
-        scores={metric: fmean(fold[metric] for fold in scores) for metric in scores[0]},
+        scores={
+            metric: fmean(fold[metric] for fold in scores)
+            for metric in scores[0]
+            if all(metric in fold for fold in scores)
+        },
         split=f"{len(folds)} folds. {folds[0].note}",
         shares=list(dict.fromkeys(share for fold in folds for share in fold.shares)),
     )

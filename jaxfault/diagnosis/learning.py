@@ -57,7 +57,7 @@ def learn(
     settings = old.method.model_dump()
     if epochs is not None and "epochs" in settings:
         settings["epochs"] = epochs
-    start = old.fitted if isinstance(old.method, Pccnn) else None
+    start = old if isinstance(old.method, Pccnn) else None
     if start:
         settings["transfer"] = "grow"
     method = old.method.checked(settings, old.method.name)

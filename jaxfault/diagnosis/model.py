@@ -27,6 +27,7 @@ class Estimate(BaseModel):
 
 class ModelFacts(BaseModel):
     method: str
+    version: int = 1
     settings: dict[str, Any]
     sample_rate: float | None
     """The rate that recordings are brought to; None for a method that takes any."""
@@ -64,4 +65,9 @@ def load_model(path: str | Path, own_methods: Sequence[type[Method]] = ()) -> Mo
             "Python file that defines it with --method-file."
         )
     method = own.get(facts.method) or built_in(facts.method)
+    if facts.method in own and method.version != facts.version:
+        raise InputError(
+            f"{path} was fitted with version {facts.version} of {facts.method}, and this is "
+            f"version {method.version}. Use that version, or fit anew."
+        )
     return Model(method.checked(facts.settings, str(path)), fitted, facts)

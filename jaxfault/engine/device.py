@@ -4,7 +4,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
-from typing import Any, Literal
+from typing import Any, Literal, Self
 
 import jax
 from jax.sharding import Mesh
@@ -40,6 +40,17 @@ class Compute(Settings):
                 "A GPU was asked for, but JAX finds none. Check that `nvidia-smi` shows one and "
                 'that jaxfault is installed with its "cuda" extra, or leave out --device gpu.'
             ) from None
+
+    def resolved(self) -> Self:
+        """With "auto" replaced by what this machine has."""
+        return self.on("cpu" if self.devices()[0].platform == "cpu" else "gpu")
+
+    def on(self, device: Literal["cpu", "gpu"]) -> Self:
+        if device == "cpu" and self.precision != "float32":
+            raise InputError(
+                f"A CPU trains in float32 alone. Leave out --precision {self.precision}."
+            )
+        return self.model_copy(update={"device": device})
 
     def mesh(self) -> Mesh | None:
         """The devices that share a stack of fits; None where fits run one by one."""

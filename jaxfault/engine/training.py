@@ -1,5 +1,6 @@
 """Training many fits of one shape: stacks sized to memory, epochs and early stopping."""
 
+import math
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any
@@ -46,11 +47,13 @@ def train(learner: Learner, blueprint: Blueprint, fits: Sequence[Fit]) -> list[T
     """Train every fit: one by one on a CPU, and as many at once as there is room for on GPUs."""
     loop = Loop(learner, blueprint, learner.schedule(blueprint.shape), current_compute().mesh())
     table = _place(loop, fits[0].features.table, shared=True)
-    width = _stack_width(loop, fits, table)
+    width = 1 if loop.mesh is None else len(fits)
     trained: list[Trained] = []
     while stack := fits[len(trained) :][:width]:
         try:
             trained += _train_stack(loop, stack, table)
+        except _TooWideError as error:
+            width = math.ceil(len(stack) / math.ceil(error.excess))
         except jax.errors.JaxRuntimeError as error:
             if "RESOURCE_EXHAUSTED" not in str(error) or len(stack) == 1:
                 raise
@@ -58,11 +61,22 @@ def train(learner: Learner, blueprint: Blueprint, fits: Sequence[Fit]) -> list[T
     return trained
 
 
+@dataclass
+class _TooWideError(Exception):
+    excess: float
+    """What the stack needs, over what the device has free."""
+
+
 def _train_stack(loop: Loop, fits: Sequence[Fit], table: jax.Array) -> list[Trained]:
     state, fixed, examples = _start(loop, fits)
     epoch, patience = _epoch_program(loop), loop.schedule.patience or np.inf
     width = len(examples.seed)
     active, best, stale = np.arange(width) < len(fits), np.full(width, np.inf), np.zeros(width)
+    if len(fits) > 1 and (free := _free_bytes(loop)) is not None:
+        program = epoch.executable(state, fixed, examples, _place(loop, active), table, np.int32(0))
+        needs: Any = program.memory_analysis()
+        if (excess := needs.temp_size_in_bytes / (free * _MEMORY_SHARE)) > 1:
+            raise _TooWideError(excess)
     curves: list[list[float]] = [[] for _ in fits]
     for number in range(loop.schedule.epochs):
         state, losses = epoch(state, fixed, examples, _place(loop, active), table, np.int32(number))
@@ -134,21 +148,6 @@ def _place(loop: Loop, arrays: Any, shared: bool = False) -> Any:
     return jax.device_put(arrays, NamedSharding(loop.mesh, PartitionSpec(*axes)))
 
 
-def _stack_width(loop: Loop, fits: Sequence[Fit], table: jax.Array) -> int:
-    """The most fits to try at once: equal stacks, judged by what one fit needs."""
-    if loop.mesh is None:
-        return 1
-    if (free := _free_bytes(loop.mesh.devices.flat[0])) is None or len(fits) <= loop.mesh.size:
-        return len(fits)
-    state, fixed, examples = _start(loop, fits[:1])
-    active = _place(loop, np.ones(loop.mesh.size, bool))
-    one = _epoch_program(loop).executable(state, fixed, examples, active, table, np.int32(0))
-    needs: Any = one.memory_analysis()
-    per_fit = needs.temp_size_in_bytes + needs.argument_size_in_bytes - table.nbytes
-    room = max(1, int(free * _MEMORY_SHARE // per_fit)) * loop.mesh.size
-    return int(np.ceil(len(fits) / np.ceil(len(fits) / room)))
-
-
-def _free_bytes(device: Any) -> int | None:
-    memory = device.memory_stats()
+def _free_bytes(loop: Loop) -> int | None:
+    memory = loop.mesh.devices.flat[0].memory_stats() if loop.mesh else None
     return memory["bytes_limit"] - memory["bytes_in_use"] if memory else None

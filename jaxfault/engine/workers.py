@@ -79,7 +79,7 @@ class Workers:
         def feed(worker: int) -> None:
             if waiting:
                 job = waiting.popleft()
-                running[self._executors[worker].submit(function, job)] = worker, job
+                running[self._submit(worker, function, job)] = worker, job
 
         for worker in range(len(self._executors)):
             feed(worker)
@@ -91,9 +91,15 @@ class Workers:
                     result = future.result()
                 except loky.process_executor.TerminatedWorkerError:
                     result = WorkerDiedError("its worker process died")
-                    self._executors[worker] = _executor(self._cores[worker])
                 feed(worker)
                 yield job, result
+
+    def _submit(self, worker: int, *call: Any) -> Any:
+        try:
+            return self._executors[worker].submit(*call)
+        except loky.process_executor.TerminatedWorkerError:  # in its last job, or while idle
+            self._executors[worker] = _executor(self._cores[worker])
+            return self._executors[worker].submit(*call)
 
 
 def _executor(core: int | None) -> Any:

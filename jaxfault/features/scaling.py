@@ -13,8 +13,7 @@ Scaling = Literal["per-bin", "global"]
 
 def fit_min_max(features: Features, scaling: Scaling) -> dict[str, Floats]:
     """The weights of `min_max`: for each bin, a low and a span that put it in [0, 1]."""
-    extremes = [(block.min(axis=0), block.max(axis=0)) for block in features.blocks(1024)]
-    low, high = np.min(extremes, axis=(0, 1)), np.max(extremes, axis=(0, 1))
+    low, high = features.extremes
     if scaling == "global":
         low, high = np.full_like(low, low.min()), np.full_like(high, high.max())
     span = high - low

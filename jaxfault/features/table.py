@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -31,6 +32,12 @@ class Features:
     @property
     def shape(self) -> tuple[int, ...]:
         return (len(self.rows), *self.table.shape[1:])
+
+    @cached_property
+    def extremes(self) -> tuple[Floats, Floats]:
+        """The least and the greatest of each feature. Seeds share them, as they share this."""
+        ends = [(block.min(axis=0), block.max(axis=0)) for block in self.blocks(1024)]
+        return np.min(ends, axis=(0, 1)), np.max(ends, axis=(0, 1))
 
     def __len__(self) -> int:
         return len(self.rows)

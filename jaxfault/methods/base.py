@@ -58,6 +58,8 @@ class Scores(NamedTuple):
     """(windows, classes), with a softmax that is the method's confidence."""
     metrics: Mapping[str, float] = {}
     """Anything else worth a row in scores.csv."""
+    foreign: Bools | bool = False
+    """Windows that the method itself knows to be of none of the classes."""
 
 
 class Method(Settings):

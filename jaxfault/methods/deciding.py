@@ -75,7 +75,7 @@ def predict(variants: Sequence[Method], fitted: Fitted, features: Features) -> I
                 novelty = rejection.distance_novelty(distances, threshold)
             else:
                 novelty = rejection.confidence_novelty(logits, weights["rejector/limits"])
-            novelty[broken | unscored | np.isnan(novelty)] = np.inf
+            novelty[broken | unscored | scores.foreign | np.isnan(novelty)] = np.inf
             probabilities = softmax(logits.astype(np.float64), axis=1)
         yield Prediction(probabilities, novelty, embedding, scores.metrics)
 

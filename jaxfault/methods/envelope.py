@@ -70,7 +70,9 @@ class Envelope(NetworkMethod):
         return infer(self.blueprint(fitted), fitted.weights, _logits, features)
 
     def classify(self, fitted: Fitted, embedding: Floats) -> Scores:
-        return Scores(embedding[:, _places(fitted.classes)])
+        # From its simulated machines, the network also knows faults that it was not asked to name.
+        asked = _places(fitted.classes)
+        return Scores(embedding[:, asked], foreign=~np.isin(embedding.argmax(axis=1), asked))
 
 
 def _places(classes: Sequence[str]) -> Any:

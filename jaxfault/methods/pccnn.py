@@ -25,6 +25,7 @@ from jaxfault.stopwatch import stage
 
 Transfer = Literal["scratch", "head", "dense", "finetune", "grow"]
 
+_MOST_CACHED_WINDOWS = 2**18  # 4 GB of the backbone's outputs, for one stack of fits
 _STAGES = ("backbone", "hidden", "head")
 # How many stages each setting takes from the pre-trained network, and how many of them it freezes.
 _TAKEN = {"scratch": 0, "head": 2, "dense": 1, "finetune": 3, "grow": 1}
@@ -80,6 +81,9 @@ class Pccnn(NetworkMethod):
         return class_balancing(training.labels) if self.transfer == "grow" else None
 
     def fit_many(self, trainings: Sequence[TrainingSet]) -> list[Fitted]:
+        cached_windows = self._cached * self.draws * sum(len(t.features) for t in trainings)
+        if cached_windows > _MOST_CACHED_WINDOWS and (half := len(trainings) // 2):
+            return self.fit_many(trainings[:half]) + self.fit_many(trainings[half:])
         if self.transfer != "finetune":
             return super().fit_many(trainings)
         # A random head's large errors would wreck the hidden layer, so the head comes first.

@@ -32,7 +32,7 @@ def profile(
     for stage in stages:
         if stage not in get_args(Stage):
             raise InputError(unknown_name("stage", stage, get_args(Stage)))
-    compute = compute or Compute()
+    compute = (compute or Compute()).resolved()
     on_gpu = compute.mesh() is not None
     wanted = stages or get_args(Stage)
     cases = [case for case in _cases(on_gpu, "neighbors" in stages) if case.stage in wanted]
@@ -49,9 +49,9 @@ def profile(
         measurements = []
         for done, case in enumerate(cases):
             on_case(done, len(cases))
-            measurements.append(
-                summarise(case, everywhere(time_case, case, compute), flops, bandwidth)
-            )
+            # A GPU's ceilings say nothing of work that the host does.
+            limits = (np.inf, np.inf) if on_gpu and case.stage == "fft" else (flops, bandwidth)
+            measurements.append(summarise(case, everywhere(time_case, case, compute), *limits))
         on_case(len(cases), len(cases))
         if trace:
             run = pool.map if pool else lambda function, jobs: map(function, jobs)
@@ -71,6 +71,7 @@ def _cases(on_gpu: bool, approximate: bool) -> Iterator[Case]:
         for window in (usual, other):
             yield Case("encoder", method, window, 1024 * many)
         base = Case("train", method, usual, 1152 if method == "mlcae-knn" or on_gpu else 384)
+        base = replace(base, epochs=5 if on_gpu else 1)  # so that setting up counts for little
         yield from (base, replace(base, window=other), replace(base, batch=128))
         yield from (replace(base, stack=stack) for stack in ((8, 32, 128) if on_gpu else (2,)))
     for references in (1_100, 18_600, 200_000):

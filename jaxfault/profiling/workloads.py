@@ -43,6 +43,8 @@ class Case:
 
     @property
     def name(self) -> str:
+        if self.stage == "fft":  # it runs once a run, in SciPy, whatever the device
+            return f"fft {self.window}, on the host"
         if self.stage == "neighbors":
             width = f" width {self.width:g}" * (self.method == "approx")
             return f"{self.method} k-NN {self.references:,}{width}"

@@ -1,6 +1,8 @@
 """Protocols that hold whole bearings out, or failing that the largest thing there are two of."""
 
+from collections import Counter
 from collections.abc import Iterator, Sequence
+from itertools import product
 from typing import Literal
 
 from pydantic import Field
@@ -79,16 +81,23 @@ def _cross_validate(recordings: Sequence[Recording], most_folds: int) -> Iterato
     count = min([most_folds, *(len(groups) for unit, groups in units.values() if unit != "time")])
     held_in: list[tuple[Span, int]] = []
     fold_of_bearing: dict[str, int] = {}  # a bearing that was healthy and then failed stays whole
-    for unit, groups in units.values():
+    # The class with the least choice chooses first.
+    for unit, groups in sorted(units.values(), key=lambda each: len(each[1])):
         if unit == "time":
-            index = groups[0][0]
-            held_in += [(Span(index, n / count, (n + 1) / count), n) for n in range(count)]
+            pieces = product(groups[0], range(count))
+            held_in += [(Span(index, n / count, (n + 1) / count), n) for index, n in pieces]
             continue
-        for position, group in enumerate(groups):
-            fold = position % count
-            if unit == "bearing":
-                fold = fold_of_bearing.setdefault(recordings[group[0]].bearing, fold)
+        bearings = [recordings[group[0]].bearing * (unit == "bearing") for group in groups]
+        taken = Counter(fold_of_bearing[name] for name in bearings if name in fold_of_bearing)
+        for name, group in zip(bearings, groups, strict=True):
+            if (fold := fold_of_bearing.get(name)) is None:
+                fold = min(range(count), key=taken.__getitem__)
+                taken[fold] += 1
+            if name:
+                fold_of_bearing[name] = fold
             held_in += [(Span(index), fold) for index in group]
+    # In the order of the classes, whichever chose first.
+    held_in.sort(key=lambda each: list(units).index(recordings[each[0].recording].label))
     labels_by_unit: dict[str, list[str]] = {}
     for label, (unit, _) in units.items():
         labels_by_unit.setdefault(unit, []).append(label)

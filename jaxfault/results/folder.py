@@ -106,7 +106,7 @@ class RunFolder:
         # What a killed run left behind.
         shutil.rmtree(self.scratch, ignore_errors=True)
         for name in _FOLDERS:
-            for draft in (self.path / name).glob(".*"):
+            for draft in (self.path / name).glob(".[0-9]*.*"):
                 draft.unlink()
 
 

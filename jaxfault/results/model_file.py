@@ -18,6 +18,10 @@ FORMAT = 1
 
 def save_fit(path: Path, fitted: Fitted, facts: dict[str, Any]) -> None:
     arrays = {name: np.asarray(array, order="C") for name, array in fitted.weights.items()}
+    if odd := [name for name, array in arrays.items() if array.dtype.kind not in "biuf"]:
+        raise InputError(
+            f"A model holds arrays of numbers alone, and its weight {odd[0]!r} is none."
+        )
     story = {name: value for name, value in vars(fitted).items() if name != "weights"}
     header = json.dumps({"fit": story, "facts": facts})
     metadata = {"jaxfault": str(FORMAT), "model": header, "sha256": _digest(header, arrays)}

@@ -68,6 +68,7 @@ class Invocation(BaseModel):
     date: str
     wall_seconds: float
     fits_trained: int
+    fits_failed: int = 0
     fits_reused: int
     train_windows: int
 
@@ -75,6 +76,8 @@ class Invocation(BaseModel):
 class Failure(BaseModel):
     """A fit that gave no result. Its rows are missing from scores.csv."""
 
+    key: str = ""
+    """The name that its files will have."""
     method: str
     training_set: str
     seed: int

@@ -7,7 +7,6 @@ from time import perf_counter
 
 from jaxfault.engine.device import Compute
 from jaxfault.neighbors.search import Search
-from jaxfault.report.page import write_page
 from jaxfault.results.folder import RunFolder
 from jaxfault.results.record import Invocation
 from jaxfault.results.run import Run
@@ -46,6 +45,7 @@ def run(
     """
     began = perf_counter()
     compute, observer = compute or Compute(), observer or Observer()
+    compute = placement.check(compute) if placement else compute.resolved()
     sources = Sources(Path(data) if data else None, sample_rate, channel)
     overrides = {"epochs": epochs, "neighbors": neighbors}
     prepared = prepare(suite, methods, seeds, overrides, sources, compute, observer)
@@ -60,6 +60,7 @@ def run(
             date=datetime.now(UTC).isoformat(timespec="seconds"),
             wall_seconds=round(perf_counter() - began, 2),
             fits_trained=len(waiting) - len(unfinished(plan, folder)),
+            fits_failed=len(failures),
             fits_reused=len(plan.fits) - len(waiting),
             train_windows=_train_windows(folder) - windows_before,
         )
@@ -75,6 +76,8 @@ def run(
         )
         observer.scored(result)
         if page and not (folder.path / "report.html").exists():
+            from jaxfault.report.page import write_page  # matplotlib, so only after the scores
+
             write_page([result], folder.path / "report.html")
     return result
 

@@ -1,7 +1,8 @@
 """Carrying out one job, in whichever process it lands: train, test, and save each result."""
 
 from collections import Counter
-from functools import lru_cache
+from collections.abc import Callable
+from functools import cache
 from itertools import groupby
 from pathlib import Path
 from typing import Any
@@ -32,8 +33,9 @@ def run_job(job: Job) -> None:
         return
     with job.compute.activated():
         table = _open_table(job.table)
-        pretrained = lru_cache(lambda key: key and load_fit(job.folder.weights(key))[0])
-        trainings = [_training_set(fit, table, pretrained(fit.pretrained)) for fit in fits]
+        pretrained = cache(lambda key: key and load_fit(job.folder.weights(key))[0])
+        features = cache(lambda sample: Features(table, sample.rows))
+        trainings = [_training_set(fit, features, pretrained(fit.pretrained)) for fit in fits]
         with measured() as shared:
             trained = fit_with_rejector(fits[0].method, trainings)
         if not job.table.exists():  # each run's tables have names of their own, and end with it
@@ -50,15 +52,17 @@ def _open_table(path: Path) -> Any:
     return table if current_compute().devices()[0].platform == "cpu" else jax.device_put(table)
 
 
-def _training_set(fit: PlannedFit, table: Any, pretrained: Fitted | None) -> TrainingSet:
+def _training_set(
+    fit: PlannedFit, features: Callable[[Sample], Features], pretrained: Fitted | None
+) -> TrainingSet:
     return TrainingSet(
-        features=Features(table, fit.train.rows),
+        features=features(fit.train),
         labels=_labels(fit, fit.train),
         classes=fit.classes,
         seed=fit.seed,
         calibration=fit.train.windows.calibration,
         reference=fit.train.windows.reference,
-        target=Features(table, fit.target.rows) if fit.target else None,
+        target=features(fit.target) if fit.target else None,
         pretrained=pretrained,
         overlap=fit.train.overlap,
     )

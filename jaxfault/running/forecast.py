@@ -56,11 +56,12 @@ def forecast(
 ) -> Forecast:
     """Takes `run`'s arguments and makes all its checks."""
     sources = Sources(Path(data) if data else None, sample_rate, channel)
+    compute = (compute or Compute()).resolved()
     pending = (pending_download(n, sources.root, files) for n, files in load_suite(suite).datasets)
     if downloads := list(filter(None, pending)):
         return Forecast(downloads)
     overrides = {"epochs": epochs, "neighbors": neighbors}
-    prepared = prepare(suite, methods, seeds, overrides, sources, compute or Compute(), Observer())
+    prepared = prepare(suite, methods, seeds, overrides, sources, compute, Observer())
     plan, folder = prepared.plan, prepared.folder(out, overwrite=False)
     waiting = plan.fits if folder.conflict(prepared.identity) else unfinished(plan, folder)
     shapes = {name: plan.tables[name].shape() for name in {fit.table for fit in waiting}}

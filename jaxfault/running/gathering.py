@@ -32,13 +32,7 @@ def gather(
         for fit in folder.finished_fits()
         if not fit.tasks or fit.seed < seeds.get((fit.part, fit.method), 0)
     ]
-    finished = {(fit.method, fit.training_set, fit.seed) for fit in fits}
-    still_failed = [
-        failure
-        for failure in (earlier.failures if earlier else [])
-        if failure not in failures
-        and (failure.method, failure.training_set, failure.seed) not in finished
-    ]
+    failed = {each.key: each for each in [*(earlier.failures if earlier else []), *failures]}
     costs = Costs()
     costs.add(features)
     if earlier:
@@ -58,7 +52,7 @@ def gather(
         seconds={stage: round(seconds, 4) for stage, seconds in costs.seconds.items()},
         windows=costs.windows,
         train_windows=costs.windows["training"],
-        failures=[*still_failed, *failures],
+        failures=[each for key, each in failed.items() if not folder.record(key).exists()],
         invocations=[*(earlier.invocations if earlier else []), invocation],
     )
     return save_run(folder.path, record, fits)

@@ -1,8 +1,8 @@
 """Getting a plan's unfinished fits done: on this machine's cores, on its GPUs, or on a cluster."""
 
+from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
-from typing import Protocol
 
 from jaxfault.engine.device import Compute
 from jaxfault.engine.workers import Workers, worker_count
@@ -18,18 +18,25 @@ LARGEST_STACK = 256
 _ATTEMPTS = 2
 
 
-class Placement(Protocol):
+class Placement(ABC):
+    def check(self, compute: Compute) -> Compute:
+        """`compute` with its device named, or an `InputError` if fits cannot run so."""
+        return compute.resolved()
+
+    @abstractmethod
     def stack_size(self, fits: int) -> int:
         """The most fits in one job, out of so many."""
 
+    @abstractmethod
     def workers(self, jobs: int) -> int:
         """How many of these jobs run side by side."""
 
+    @abstractmethod
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, str | None]]:
         """Each job as it ends, with the cause if its process was lost."""
 
 
-class OnCores:
+class OnCores(Placement):
     def __init__(self, pool: Workers) -> None:
         self._pool = pool
 
@@ -44,7 +51,7 @@ class OnCores:
             yield job, str(error) if error else None
 
 
-class InThisProcess:
+class InThisProcess(Placement):
     def stack_size(self, fits: int) -> int:
         return LARGEST_STACK
 
@@ -92,6 +99,7 @@ def carry_out(
                         observer.advanced(len(job.fits))
     return [
         Failure(
+            key=result.key,
             method=result.name,
             training_set=fit.training_set,
             seed=result.seed,

@@ -29,9 +29,11 @@ class Prepared:
     identity: Identity
 
     def folder(self, out: str | Path | None, overwrite: bool) -> RunFolder:
-        if out or overwrite:
-            return RunFolder(Path(out or Path("runs") / self.suite.name))
-        return default_folder(self.suite.name, self.identity)
+        if out:
+            return RunFolder(Path(out))
+        # Unnamed, the folder to overwrite is this data's own, not another's of the same name.
+        own = {"its data": self.identity["its data"]}
+        return default_folder(self.suite.name, own if overwrite else self.identity)
 
 
 def prepare(
@@ -65,6 +67,8 @@ def prepare(
         "its data": digest([experiment.data_digest for experiment in experiments]),
         "its tasks": digest([experiment.tasks for experiment in experiments]),
         "its precision": compute.precision,
+        "its device": compute.device
+        + " deterministic" * (compute.deterministic and compute.device == "gpu"),
     } | {
         f"the settings or code of {name} on {experiment.suite.name}": method_digest(method)
         for experiment in experiments

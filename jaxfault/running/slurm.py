@@ -4,22 +4,23 @@ import shutil
 import subprocess
 import time
 from collections.abc import Iterator, Sequence
-from dataclasses import replace
+from importlib.util import find_spec
 from typing import Any
 
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
+from jaxfault.engine.device import Compute
 from jaxfault.engine.workers import ONE_CORE
 from jaxfault.errors import InputError
 from jaxfault.running.execution import run_job
 from jaxfault.running.jobs import Job
-from jaxfault.running.placement import LARGEST_STACK
+from jaxfault.running.placement import LARGEST_STACK, Placement
 from jaxfault.settings import Settings
 
 _MOST_REQUEUES = 20
 
 
-class Slurm(Settings):
+class Slurm(Settings, Placement):
     """A placement on a cluster. The run folder must be on a file system that the nodes share."""
 
     partition: str | None = None
@@ -30,6 +31,17 @@ class Slurm(Settings):
     tasks: PositiveInt = 8
     memory_gb: PositiveInt = 8
     poll_seconds: PositiveFloat = 5
+
+    def check(self, compute: Compute) -> Compute:
+        if not find_spec("submitit"):
+            raise InputError('--slurm needs submitit. Install the "slurm" extra.')
+        if not shutil.which("sbatch"):
+            raise InputError("--slurm needs sbatch, which is not on the PATH. Use a login node.")
+        if compute.device == ("cpu" if self.gpus else "gpu"):
+            raise InputError(
+                f"--device {compute.device} and --gpus {self.gpus} disagree. Change one."
+            )
+        return compute.on("gpu" if self.gpus else "cpu")
 
     def stack_size(self, fits: int) -> int:
         return min(LARGEST_STACK, max(1, -(-fits // self.tasks))) if self.gpus else 1
@@ -56,12 +68,8 @@ class Slurm(Settings):
                 task.cancel(check=False)
 
     def _submit(self, bundles: Sequence[Sequence[Job]]) -> list[Any]:
-        try:
-            import submitit
-        except ImportError:
-            raise InputError('--slurm needs submitit. Install the "slurm" extra.') from None
-        if not shutil.which("sbatch"):
-            raise InputError("--slurm needs sbatch, which is not on the PATH. Use a login node.")
+        import submitit
+
         logs = bundles[0][0].folder.path.resolve() / "slurm"
         executor = submitit.SlurmExecutor(logs, max_num_timeout=_MOST_REQUEUES)
         executor.update_parameters(
@@ -74,12 +82,8 @@ class Slurm(Settings):
             signal_delay_s=min(90, self.minutes * 15),
             setup=[] if self.gpus else [f"export {key}={value}" for key, value in ONE_CORE.items()],
         )
-        device = {"device": "gpu" if self.gpus else "cpu"}
-        placed = [
-            [replace(j, compute=j.compute.model_copy(update=device)) for j in b] for b in bundles
-        ]
         try:
-            return executor.map_array(_Bundle(), placed)
+            return executor.map_array(_Bundle(), bundles)
         except submitit.core.utils.FailedJobError as error:
             raise InputError(f"Slurm refused the jobs: {' '.join(str(error).split())}") from None
 

@@ -2,7 +2,7 @@
 
 import math
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Hashable, Iterator, Mapping, Sequence
 from itertools import product
 from pathlib import Path
 from typing import Any
@@ -10,7 +10,7 @@ from typing import Any
 from jaxfault.errors import InputError, unknown_name
 from jaxfault.methods.base import Method
 from jaxfault.methods.catalog import METHODS
-from jaxfault.methods.lookup import built_in, check_own, methods_in_file
+from jaxfault.methods.lookup import built_in, check_own, code_version, methods_in_file
 from jaxfault.suites.loading import Suite
 
 Request = str | Path | type[Method] | Method
@@ -50,7 +50,7 @@ def variants(
     sweep: bool = True,
 ) -> dict[str, Method]:
     """Each method's variants by name. `overrides` go to every method that has the key."""
-    named = {}
+    named: dict[str, Method] = {}
     for method, fixed in choices:
 
         def known(values: Mapping[str, Any], fields: Any = method.model_fields) -> dict[str, Any]:
@@ -68,7 +68,14 @@ def variants(
             varied = fixed | dict(zip(swept, point, strict=True))
             built = method.checked(base | known(overrides) | varied, method.name)
             label = ",".join(f"{key}={getattr(built, key)}" for key in sorted(varied))
-            named[f"{method.name}[{label}]" if label else method.name] = built
+            name = f"{method.name}[{label}]" if label else method.name
+            twin = type(named.setdefault(name, built))
+            if twin is not method and code_version(twin) != code_version(method):
+                raise InputError(f"Two different methods are named {name}. Rename one.")
+            if mutable := [key for key, value in built if not isinstance(value, Hashable)]:
+                raise InputError(
+                    f"{name}: the setting {mutable[0]} must not be mutable. Use a tuple."
+                )
             if len(named) > _MOST_VARIANTS:
                 raise InputError(f"{part.name} has over {_MOST_VARIANTS} variants. Sweep fewer.")
     return named

@@ -1,6 +1,7 @@
 import json
 import subprocess
 import sys
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -110,6 +111,7 @@ def test_an_unknown_fault_is_learnt_and_the_old_ones_kept(models, manifest, tmp_
     grown = jaxfault.learn(models[method], new, manifest)
     labels = [*KNOWN, "rolling_element"]
     assert [diagnose(grown, fresh(label)).prediction for label in labels] == labels
+    assert bool(grown.facts.estimate.scores) == (method == "mlcae-knn")  # a PCCNN has seen them
     with pytest.raises(InputError, match="no recordings of rolling_element"):
         jaxfault.learn(grown, new, manifest)
 
@@ -142,6 +144,9 @@ def test_envelope_carries_to_another_machine_at_any_gain_and_rate():
                 diagnose(model, Recording("", samples, rate, rpm=600, orders=orders)).prediction
                 == label
             )
+    inner_only = replace(model, fitted=replace(model.fitted, classes=("inner", "normal")))
+    outer = Recording("", signal, 25_600, rpm=600, orders=orders)
+    assert diagnose(inner_only, outer).prediction == "unknown"
     with pytest.raises(InputError, match="lacks rpm"):
         diagnose(model, Recording("", signal, 25_600, orders=ORDERS))
 

@@ -144,15 +144,14 @@ def test_a_stack_that_does_not_fit_in_memory_is_halved(monkeypatch):
     assert widths == [5, 2, 2, 1]
 
 
-def test_stacks_are_equal_and_sized_to_the_devices_memory(monkeypatch):
-    widths = []
-    monkeypatch.setattr(
-        training, "_train_stack", lambda _, fits, t: widths.append(len(fits)) or fits
-    )
+def test_a_stack_is_sized_to_the_devices_free_memory(monkeypatch):
+    real, widths = training._train_stack, []
+    spy = lambda loop, fits, table: widths.append(len(fits)) or real(loop, fits, table)  # noqa: E731
+    monkeypatch.setattr(training, "_train_stack", spy)
     for free in (1, 2**40):
-        monkeypatch.setattr(training, "_free_bytes", lambda device, free=free: free)
-        trained(Learner(), [fit_of(seed, 213) for seed in range(9)], stacked=True)
-    assert widths == [3, 3, 3, 9]
+        monkeypatch.setattr(training, "_free_bytes", lambda loop, free=free: free)
+        assert len(trained(Learner(), [fit_of(seed, 213) for seed in range(3)], stacked=True)) == 3
+    assert widths == [3, 1, 1, 1, 3]
 
 
 @pytest.mark.skipif(jax.default_backend() == "gpu", reason="there is a GPU")

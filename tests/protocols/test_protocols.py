@@ -157,3 +157,12 @@ def test_noisy_tasks_share_the_clean_tasks_training_sets():
     tasks = UnseenCondition(snr_db=(0, -5)).tasks(rig())
     assert (len(tasks), len({task.train for task in tasks})) == (12, 4)
     assert tasks[-1].name == "rest->C3 at -5 dB"
+
+
+@pytest.mark.parametrize("failed", ["ABD", "AC"])
+def test_bearings_that_were_healthy_and_then_failed_stay_whole_and_reach_every_fold(failed):
+    pairs = [(name, "normal") for name in "ABCD"] + [(name, "outer") for name in failed]
+    recordings = [replace(r, bearing=b, label=c) for r, (b, c) in zip(rig(), pairs, strict=False)]
+    for task in Grouped().tasks(recordings):
+        assert facts(task.test, recordings, "label") == {"normal", "outer"}
+        assert shares(task, recordings) == ["the machine"]

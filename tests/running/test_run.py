@@ -86,6 +86,15 @@ def test_other_settings_or_data_never_touch_an_earlier_run(manifest, tmp_path, m
         run(manifest, first.path, ["level-only"])
     assert run(manifest, None, ["level-only"]).path == Path("runs/manifest-2")
     assert (first.path / "scores.csv").read_bytes() == before
+    assert run(manifest, None, ["level-only"], overwrite=True).path == Path("runs/manifest-2")
+    with pytest.raises(InputError):  # and a command that cannot run overwrites nothing
+        run(
+            manifest,
+            first.path,
+            overwrite=True,
+            compute=jaxfault.Compute(device="cpu", precision="tf32"),
+        )
+    assert (first.path / "scores.csv").read_bytes() == before
     (first.path / "notes.txt").write_text("mine")
     assert len(run(manifest, first.path, ["level-only"], 1, overwrite=True).fits) == 2
     assert (first.path / "notes.txt").read_text() == "mine"
