@@ -14,7 +14,7 @@ declare -A RUNS=(
     [transfer]="transfer --data runs/with-stand-ins"
     [cwru-neighbors]="cwru-neighbors"
     [cwru-inputs]="cwru-inputs"
-    [cwru-open-set]="cwru-open-set"
+    [cwru-open-set]="cwru-open-set --methods pccnn,pccnn-conformal,pccnn-conformal[false_unknown_rate=0.05]"
     [cwru-open-set-leaky]="cwru-open-set-leaky --seeds 1"
     [tpccnn-hit]="tpccnn-hit"
     [cwru-self-learning]="cwru-self-learning"

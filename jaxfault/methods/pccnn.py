@@ -20,6 +20,7 @@ from jaxfault.features.table import Features
 from jaxfault.features.views import Spectrum, View
 from jaxfault.methods.base import Fitted, Method, Rejector, TrainingSet
 from jaxfault.methods.network import NetworkMethod, class_balancing, cross_entropy
+from jaxfault.models.layers import fan_in_uniform, glorot
 from jaxfault.models.pccnn import PccnnNetwork, noisy, unit_range
 from jaxfault.stopwatch import stage
 
@@ -50,7 +51,7 @@ class Pccnn(NetworkMethod):
         return Spectrum(self.window, self.hop or self.window // 4)
 
     def network(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> PccnnNetwork:
-        return PccnnNetwork(shape[0], classes, rngs)
+        return PccnnNetwork(shape[0], classes, rngs, fan_in_uniform)  # as the authors' does
 
     def optimizer(self) -> optax.GradientTransformation:
         # PyTorch's RMSprop, which the authors used, adds epsilon outside the root; optax's, inside.
@@ -138,6 +139,11 @@ class PccnnConformal(Pccnn):
     name = "pccnn-conformal"
 
     rejector: Rejector = "conformal"
+
+    def network(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> PccnnNetwork:
+        # Larger random weights keep more of what the known classes have no use for, and that is
+        # where an unknown one differs.
+        return PccnnNetwork(shape[0], classes, rngs, glorot)
 
 
 def _embed_noisy(method: Pccnn, model: Any, spectra: Array, key: Array) -> Any:

@@ -1,8 +1,6 @@
-"""The probability-confidence CNN of Ma, Cai and Zhao (2021), as in the TPCCNN paper's Table 1.
+"""The probability-confidence CNN of Ma, Cai and Zhao (2021), as in the TPCCNN paper's Table 1."""
 
-Its weights start as PyTorch's do, like the authors'. From Glorot's larger ones, the confidence
-rule rejects about twice as many known windows.
-"""
+from functools import partial
 
 import jax
 import jax.numpy as jnp
@@ -10,7 +8,7 @@ from flax import nnx
 from jax import Array
 
 from jaxfault.models.convolutions import PairedConv, Stem
-from jaxfault.models.layers import BatchNorm, Dense, fan_in_uniform
+from jaxfault.models.layers import BatchNorm, Dense, Start
 from jaxfault.models.rows import dense_product, settled
 
 HIDDEN = 512
@@ -19,20 +17,12 @@ HIDDEN = 512
 class Backbone(nnx.Module):
     """Four unpadded convolutions, each followed by a ReLU and pooling: 2,048 bins to 3,712."""
 
-    def __init__(self, rngs: nnx.Rngs) -> None:
-        self.conv1 = Stem(64, 1, 32, rngs=rngs, start=fan_in_uniform)
-        self.norm2, self.conv2 = (
-            BatchNorm(32),
-            PairedConv(3, 32, 64, rngs=rngs, start=fan_in_uniform),
-        )
-        self.norm3, self.conv3 = (
-            BatchNorm(64),
-            PairedConv(3, 64, 96, rngs=rngs, start=fan_in_uniform),
-        )
-        self.norm4, self.conv4 = (
-            BatchNorm(96),
-            PairedConv(3, 96, 128, rngs=rngs, start=fan_in_uniform),
-        )
+    def __init__(self, rngs: nnx.Rngs, start: Start) -> None:
+        conv = partial(PairedConv, 3, rngs=rngs, start=start)
+        self.conv1 = Stem(64, 1, 32, rngs=rngs, start=start)
+        self.norm2, self.conv2 = BatchNorm(32), conv(32, 64)
+        self.norm3, self.conv3 = BatchNorm(64), conv(64, 96)
+        self.norm4, self.conv4 = BatchNorm(96), conv(96, 128)
 
     def __call__(self, spectra: Array, mask: Array | None = None) -> Array:
         batch, signal = len(spectra), self.conv1(spectra)
@@ -49,11 +39,8 @@ class Backbone(nnx.Module):
 
 
 class NormedDense(nnx.Module):
-    def __init__(self, inputs: int, outputs: int, rngs: nnx.Rngs) -> None:
-        self.norm, self.dense = (
-            BatchNorm(inputs),
-            Dense(inputs, outputs, rngs=rngs, start=fan_in_uniform),
-        )
+    def __init__(self, inputs: int, outputs: int, rngs: nnx.Rngs, start: Start) -> None:
+        self.norm, self.dense = BatchNorm(inputs), Dense(inputs, outputs, rngs=rngs, start=start)
 
     def __call__(self, inputs: Array, mask: Array | None = None) -> Array:
         normed = settled(self.norm(inputs.T, mask))
@@ -61,10 +48,10 @@ class NormedDense(nnx.Module):
 
 
 class PccnnNetwork(nnx.Module):
-    def __init__(self, bins: int, classes: int, rngs: nnx.Rngs) -> None:
-        self.backbone = Backbone(rngs)
-        self.hidden = NormedDense(Backbone.width(bins), HIDDEN, rngs)
-        self.head = NormedDense(HIDDEN, classes, rngs)
+    def __init__(self, bins: int, classes: int, rngs: nnx.Rngs, start: Start) -> None:
+        self.backbone = Backbone(rngs, start)
+        self.hidden = NormedDense(Backbone.width(bins), HIDDEN, rngs, start)
+        self.head = NormedDense(HIDDEN, classes, rngs, start)
 
     def embed(self, spectra: Array) -> Array:
         return self.stages(unit_range(spectra), 0, 2)

@@ -4,6 +4,7 @@ import threading
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
+from functools import partial
 from pathlib import Path
 from time import perf_counter, sleep
 from uuid import uuid4
@@ -13,7 +14,7 @@ import numpy as np
 import psutil
 
 from jaxfault.engine.device import Compute
-from jaxfault.profiling.workloads import Case, Workload, workload
+from jaxfault.profiling.workloads import Case, Workload, latents, workload
 from jaxfault.stopwatch import measured
 
 _ROUND_SECONDS = 0.4
@@ -71,11 +72,7 @@ def time_case(case: Case, compute: Compute, meet: Callable[[], None]) -> Timing:
         while len(rounds) < _FEWEST_ROUNDS or sum(rounds) < _ROUND_SECONDS:
             rounds.append(_once(work, rng))
         meet()
-        latencies = []
-        if case.stage != "train":
-            single = workload(replace(case, windows=1)) if case.stage != "neighbors" else work
-            single = single._replace(draw=lambda rng: inputs[:1]) if single is work else single
-            latencies = [_once(single, rng) for _ in range(_LATENCY_CALLS + 1)][1:]
+        latencies = [] if case.stage == "train" else _latencies(case, work, rng)
     return Timing(
         cold.seconds["compilation"], setup, rounds, latencies, flops, moved, peak[0], recall
     )
@@ -98,6 +95,14 @@ def ceilings(compute: Compute, meet: Callable[[], None]) -> tuple[float, float]:
             fastest_product = min(fastest_product, middle - began)
             fastest_sum = min(fastest_sum, perf_counter() - middle)
     return 2 * side**3 / fastest_product, 2 * long.nbytes / fastest_sum
+
+
+def _latencies(case: Case, work: Workload, rng: np.random.Generator) -> list[float]:
+    one = replace(case, windows=1)
+    # A search takes any number of queries, and building its index again would be slow.
+    searching = case.stage == "neighbors"
+    single = work._replace(draw=partial(latents, count=1)) if searching else workload(one)
+    return [_once(single, rng) for _ in range(_LATENCY_CALLS + 1)][1:]
 
 
 def _once(work: Workload, rng: np.random.Generator) -> float:

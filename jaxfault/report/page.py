@@ -24,6 +24,8 @@ from jaxfault.results.run import Run
 
 _PIXELS_AN_INCH = 100
 _LONGEST_FILE_STEM = 120
+# A figure travels without its caption.
+_STAMPS = {"simulated": "SIMULATED data", "excerpt": "An excerpt of the data set"}
 
 
 def write_page(runs: Sequence[Run], path: Path) -> None:
@@ -77,8 +79,9 @@ class _Press:
     def image(self, subject: Study | Run | None, name: str, figure: Figure) -> dict[str, object]:
         if isinstance(subject, Study):
             name = f"{subject.name} {name}"
-            if any(data.kind == "simulated" for data in subject.part.data):
-                figure.supxlabel("SIMULATED data", x=0.99, ha="right", fontsize=7, color="#666666")
+            kinds = {data.kind for data in subject.part.data}
+            if stamp := "; ".join(words for kind, words in _STAMPS.items() if kind in kinds):
+                figure.supxlabel(stamp, x=0.99, ha="right", fontsize=7, color="#666666")
         drawing = io.BytesIO()
         figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
         if self.folder:

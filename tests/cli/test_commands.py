@@ -41,7 +41,7 @@ def test_help_and_list_load_no_numerical_library(argument):
     command = [sys.executable, "-X", "importtime", "-m", "jaxfault", argument]
     answer = subprocess.run(command, capture_output=True, text=True, check=True)
     assert ("mlcae-knn" if argument == "list" else "predict") in answer.stdout
-    assert not re.search(r"\| +(numpy|jax|pydantic)$", answer.stderr, re.MULTILINE)
+    assert not re.search(r"\| +(numpy|jax|pandas)$", answer.stderr, re.MULTILINE)
 
 
 def test_bad_input_exits_2_with_one_message(jaxfault):

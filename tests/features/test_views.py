@@ -2,13 +2,16 @@ import numpy as np
 import pytest
 from sklearn.preprocessing import MinMaxScaler
 
+from jaxfault.data.public import load_public
 from jaxfault.data.recording import Recording
 from jaxfault.data.rig import Bearing, simulate_signal
+from jaxfault.data.spec import DataSpec
 from jaxfault.features.noise_test import is_featureless
 from jaxfault.features.resampling import resample
 from jaxfault.features.scaling import fit_min_max, min_max
 from jaxfault.features.table import Features
 from jaxfault.features.views import Facts, Level, Spectrum
+from jaxfault.protocols.tiling import window_starts
 
 RNG = np.random.default_rng(0)
 
@@ -68,3 +71,19 @@ def test_noise_of_any_colour_is_featureless_and_a_machine_is_not(samples):
             assert is_featureless(signal.astype("f"))
     for label in ("normal", "inner", "outer"):
         assert not is_featureless(simulate_signal(Bearing(label), seconds=max(2, samples / 12_000)))
+
+
+def test_the_ten_real_paderborn_recordings_give_62_whole_spectra_each(shared_data):
+    _, recordings = load_public(
+        DataSpec(dataset="paderborn"), shared_data / "datasets", pytest.fail
+    )
+    view, lengths = Spectrum(4096, 4096), []
+    for recording in recordings:
+        starts = window_starts(recording, view)
+        spectra = view.features(recording.signal, starts, Facts.of(recording)).astype(float)
+        # Parseval: the bins hold the windows' variance, with the last one counted once.
+        power = (2 * (spectra**2).sum(axis=1) - spectra[:, -1] ** 2) / 4096**2
+        variance = recording.signal[: len(starts) * 4096].reshape(-1, 4096).var(axis=1)
+        np.testing.assert_allclose(power, variance, rtol=1e-3)
+        lengths.append(spectra.shape)
+    assert lengths == [(62, 2048)] * 10
