@@ -6,7 +6,9 @@ from jaxfault.arrays import Floats, Ints
 from jaxfault.neighbors.exact import Distance, ExactIndex
 from jaxfault.stopwatch import stage
 
-_GRAPH_DEGREE = 30
+# Latent spaces are separate clusters, and queries from another condition fall between them. With
+# pynndescent's 30 edges and a search for k alone, 5% of CWRU's neighbours were missed.
+_GRAPH_DEGREE = 60
 _SEARCH_WIDTH = 0.2
 
 
@@ -31,7 +33,8 @@ class ApproximateIndex:
         """Distances and indices, (queries, k) each. A larger `width` is slower and surer."""
         if self._graph is None:
             return self._exact.search(queries, k)
-        points, distances = self._graph.query(queries, k, epsilon=width)
+        found = self._graph.query(queries, max(_GRAPH_DEGREE, k), epsilon=width)
+        points, distances = (columns[:, :k] for columns in found)
         # A neighbour that was not found comes back as a valid index at an infinite distance.
         lost = ~np.isfinite(distances).all(axis=1) | (points < 0).any(axis=1)
         distances, indices = self._with_copies(distances, points)

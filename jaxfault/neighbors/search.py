@@ -50,7 +50,7 @@ def approximate_pays(queries: int, references: int, width: int) -> bool:
     if jax.default_backend() != "cpu":
         return False
     exact = queries * references * (2e-10 + 1.5e-11 * width)
-    approximate = 30 + (references * 4e-5 + queries * 2e-5) * (1 + width / 100)
+    approximate = 30 + (references * 1e-4 + queries * 1e-4) * (1 + width / 100)
     return approximate < exact
 
 
