@@ -67,7 +67,10 @@ class Experiment:
     def record(self, seeds: int) -> PartRecord:
         """What run.json says of it. Making this runs the leakage check on every task."""
         file = self.suite.file
-        percent = file.published.percent if file.published else {}
+        # A score on stand-ins must never be set beside a paper's.
+        simulated = any(data.kind == "simulated" for data in self.corpus.data)
+        published = None if simulated else file.published
+        percent = published.percent if published else {}
         return PartRecord(
             name=self.suite.name,
             title=file.title or self.suite.name,
@@ -80,7 +83,7 @@ class Experiment:
             data=self.corpus.data,
             tasks=[self._task_record(task) for task in self.tasks],
             methods={name: _method_record(method, seeds) for name, method in self.methods.items()},
-            published_note=file.published.note if file.published else "",
+            published_note=published.note if published else "",
             published={
                 metric: {
                     method: {task: round(value / 100, 6) for task, value in by_task.items()}

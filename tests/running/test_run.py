@@ -11,6 +11,7 @@ from filelock import FileLock
 
 import jaxfault
 from jaxfault import InputError
+from jaxfault.suites.loading import load_suite
 from tests import stand_ins
 from tests.manifests import read_rows, save_rows, write_manifest
 
@@ -154,7 +155,9 @@ def test_paderborn_runs_on_stand_ins_and_is_labelled_simulated(tmp_path):
         "paderborn", tmp_path / "run", ["spectrum-knn[scaling=global]"], data=tmp_path / "data"
     )
     (part,) = result.record.parts
-    assert [task.name for task in part.tasks] == list(part.published["accuracy"]["mlcae-knn"])
+    in_the_paper = load_suite("paderborn").file.published.percent["accuracy"]["mlcae-knn"]
+    assert [task.name for task in part.tasks] == list(in_the_paper)
+    assert part.published == {}
     assert result.counts.groupby(["task", "label"]).windows.sum().nunique() == 1
     assert "SIMULATED" in jaxfault.render_report([result])
     for suite, tasks in ("paderborn-unseen-bearing", 3), ("paderborn-real-damage", 1):
