@@ -50,9 +50,13 @@ def test_a_run_goes_on_after_a_full_disk(tmp_path, monkeypatch, in_process):
 @pytest.mark.slow
 def test_a_run_killed_at_twenty_random_moments_ends_with_the_same_scores(tmp_path, undisturbed):
     quiet, progress = {"stdout": subprocess.DEVNULL, "stderr": subprocess.DEVNULL}, []
-    for delay in np.random.default_rng(0).uniform(0.5, 7.5, 20):
+    for number, share in enumerate(np.random.default_rng(0).random(20)):
+        before = finished_fits(tmp_path)
         with subprocess.Popen(command(tmp_path), **quiet) as process:
-            time.sleep(delay)
+            # Half of the kills fall while it starts, and half among its fits.
+            while number % 2 and finished_fits(tmp_path) == before and process.poll() is None:
+                time.sleep(0.01)
+            time.sleep(share * (0.4 if number % 2 else 6))
             process.kill()
         progress.append(finished_fits(tmp_path))
     assert len(set(progress)) > 3, "the kills must fall while fits are being saved"
