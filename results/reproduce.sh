@@ -10,17 +10,12 @@ declare -A RUNS=(
     [cwru-methods]="cwru --methods $ALL,envelope --seeds 3"
     [uestc-methods]="uestc --methods $ALL --seeds 3"
     [uestc-10-epochs]="uestc --methods $ALL --seeds 3 --epochs 10"
-    [hit-sm]="hit-sm --methods mlcae-knn,spectrum-knn,random-knn,level-only"
     [transfer]="transfer --data runs/with-stand-ins"
-    [cwru-neighbors]="cwru-neighbors"
-    [cwru-inputs]="cwru-inputs"
     [cwru-open-set]="cwru-open-set --methods pccnn,pccnn-conformal,pccnn-conformal[false_unknown_rate=0.05]"
-    [cwru-open-set-leaky]="cwru-open-set-leaky --seeds 1"
     [tpccnn-hit]="tpccnn-hit"
     [cwru-self-learning]="cwru-self-learning"
     [cwru-unseen-bearing]="cwru-unseen-bearing"
     [cross-machine]="cross-machine"
-    [cwru-noise]="cwru-noise"
 )
 
 for name in ${@:-${!RUNS[@]}}; do
