@@ -44,7 +44,7 @@ def nearest(
 def approximate_pays(queries: int, references: int, width: int) -> bool:
     """Whether the graph is the cheaper, counting its start-up and its building.
 
-    The constants are one core's seconds, from `jaxfault profile neighbors`. They are fixed, not
+    The constants are rough estimates of one core's seconds. They are fixed, not
     measured at run time, so that a run's results do not depend on how busy the machine was.
     """
     if jax.default_backend() != "cpu":
