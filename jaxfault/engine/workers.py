@@ -19,6 +19,9 @@ ONE_CORE = {
     "JAX_PLATFORMS": "cpu",
     "JAX_CPU_ENABLE_ASYNC_DISPATCH": "false",  # on one core, handing over to a thread only costs
     "LOKY_MAX_MEMORY_LEAK_SIZE": "1e15",  # or loky takes compiled code for a leak, and restarts
+    # glibc would give each step's scratch memory back, and fault it in again in the next.
+    "MALLOC_MMAP_THRESHOLD_": str(2**25),
+    "MALLOC_TRIM_THRESHOLD_": str(2**27),
     "PJRT_NPROC": "1",
     "NUMBA_NUM_THREADS": "1",
     "OMP_NUM_THREADS": "1",

@@ -6,7 +6,7 @@ from jax import Array
 
 from jaxfault.models.convolutions import SameConv, Stem, rectified_pool
 from jaxfault.models.layers import BatchNorm, Dense, MinMax
-from jaxfault.models.rows import settled
+from jaxfault.models.rows import settled, transposed
 
 _EMBEDDING = 64
 
@@ -64,4 +64,4 @@ class SpectrumCnn(nnx.Module):
     def embed(self, inputs: Array, mask: Array | None = None) -> Array:
         batch, padded = len(inputs), jnp.pad(self.scaling(inputs), ((0, 0), (6, 6)))
         signal = self.body(settled(self.norm(self.stem(padded), mask)), batch, mask)
-        return nnx.relu(self.hidden(settled(rectified_pool(signal, batch).reshape(-1, batch).T)))
+        return nnx.relu(self.hidden(transposed(rectified_pool(signal, batch).reshape(-1, batch))))

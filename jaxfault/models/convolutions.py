@@ -9,9 +9,9 @@ from jaxfault.models.rows import (
     pairs,
     product,
     rectified_max,
-    settled,
     shifted,
     to_phases,
+    transposed,
 )
 
 _STRIDE = 4
@@ -53,7 +53,7 @@ class PairedConv(Kernel):
         even, odd = pairs(signal, batch)
         a, b, c, d = even[:, :-batch], odd[:, :-batch], even[:, batch:], odd[:, batch:]
         bias = self.bias[...] + offset @ self.kernel[...].sum(axis=0)
-        first, middle, last = settled((self.kernel[...] * gain[None, :, None]).transpose(0, 2, 1))
+        first, middle, last = transposed(self.kernel[...] * gain[None, :, None], 0, 2, 1)
         shared = product((first + middle + last) / 2, b + c) + bias[:, None]
         opposed = product((first - middle + last) / 2, c - b)
         left, right = product(first, a - c) + opposed, product(last, d - b) - opposed

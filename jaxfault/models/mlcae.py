@@ -7,7 +7,7 @@ from jax import Array
 from jaxfault.models.convolutions import SameConv
 from jaxfault.models.layers import Dense, MinMax, zeros
 from jaxfault.models.phased import PHASES, NarrowingConv, OutputConv, PooledConv, UpsampledConv
-from jaxfault.models.rows import to_phases
+from jaxfault.models.rows import settled, to_phases
 
 LATENTS = 20
 
@@ -39,7 +39,7 @@ class Mlcae(nnx.Module):
         return errors.reshape(-1, batch).mean(axis=0)
 
     def _encode(self, phases: Array, batch: int) -> Array:
-        signal = nnx.relu(self.conv2(self.conv1(phases, batch), batch))
+        signal = settled(nnx.relu(self.conv2(self.conv1(phases, batch), batch)))
         even, odd = jnp.split(signal.reshape(-1, 2 * batch), 2, axis=1)
         return nnx.relu(self.latent.of_rows(nnx.relu(self.dense1.of_rows((even + odd) / 2))))
 

@@ -1,16 +1,18 @@
 """The auto-encoder's convolutions, which never build a signal at its full rate.
 
 Signals are laid out as in `rows`, with four neighbouring samples as four phases of one position.
-The layers hold ordinary kernels, and pad as "same" does.
+The wide layers take one phase at a time, which fits a core's cache where all four would not. The
+layers hold ordinary kernels, and pad as "same" does.
 """
+
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
-import numpy as np
 from jax import Array
 
 from jaxfault.models.layers import Kernel
-from jaxfault.models.rows import affine, padded, product, settled, shifted
+from jaxfault.models.rows import affine, padded, product, settled, shifted, transposed, with_ones
 
 PHASES = 4
 
@@ -31,9 +33,7 @@ class PooledConv(Kernel):
         taps, bias = (
             padded(w / PHASES, 0, spare) for w in (self.kernel[...][:, 0], self.bias[...])
         )
-        matrix = jnp.concatenate([padded(taps.T, phase, 3 - phase) for phase in range(PHASES)])
-        outputs = product(matrix, samples) + settled(jnp.tile(bias, PHASES))[:, None]
-        return _sum_of_phases(jax.nn.relu(outputs))
+        return _rectified_sum(*settled((taps, bias, samples)))
 
 
 class NarrowingConv(Kernel):
@@ -47,6 +47,14 @@ class NarrowingConv(Kernel):
         return before + padded(own, 0, -batch) + after + self.bias[...][:, None]
 
 
+class Upsampled(NamedTuple):
+    """A signal that is not yet built: phase p is relu(start + sum(taps[: p + 1]) @ change)."""
+
+    start: Array
+    taps: Array
+    change: Array
+
+
 class UpsampledConv(Kernel):
     """Each position repeated 4 times, a convolution of 5 taps, and a ReLU.
 
@@ -55,58 +63,90 @@ class UpsampledConv(Kernel):
     on the later one, so it is the earlier under all the taps plus their difference under those.
     """
 
-    def __call__(self, signal: Array, batch: int) -> Array:
+    def __call__(self, signal: Array, batch: int) -> Upsampled:
         earlier, later = padded(signal, batch, 0), padded(signal, 0, batch)
-        sums = jnp.cumsum(self.kernel[...][::-1], axis=0).transpose(0, 2, 1)
-        shared = affine(sums[PHASES], self.bias[...], earlier)
-        matrix = sums[:PHASES].reshape(-1, len(signal))
-        changes = affine(matrix, jnp.zeros(len(matrix)), later - earlier)
-        return _rectified_sum(changes, shared)
+        taps, spare = self.kernel[...][::-1].transpose(0, 2, 1), -len(signal) % 8
+        return Upsampled(
+            start=affine(taps.sum(axis=0), self.bias[...], earlier),
+            taps=padded(taps[:PHASES], 0, spare),
+            change=jnp.pad(later - earlier, ((0, spare), (0, 0))),
+        )
 
 
 class OutputConv(Kernel):
     """3 taps to one channel, from what `UpsampledConv` gives to phases at their usual places."""
 
-    def __call__(self, signal: Array, batch: int) -> Array:
-        # Each pair of phases reaches 4 outputs. Keeping the pairs apart lets the two that lie
-        # outside the signal, one at each end, be cut off.
-        taps = self.kernel[...][::-1, :, 0]
-        pair = jnp.concatenate([jnp.pad(taps, ((p, 1 - p), (0, 0))) for p in range(2)], axis=1)
-        reach = product(jnp.kron(np.eye(2, dtype=np.float32), pair), signal)
-        late, early = reach[:4, batch:], reach[4:, :-batch]
-        phases = [
-            early[1] + shifted(late[3], batch),
-            early[2] + late[0],
-            early[3] + late[1],
-            shifted(early[0], -batch) + late[2],
-        ]
+    def __call__(self, signal: Upsampled, batch: int) -> Array:
+        products = _times_each_phase(settled(self.kernel[...][:, :, 0]), signal)
+        # The first two samples and the last two lie outside the signal.
+        usual = [rows[:, :-batch] for rows in products[2:]] + [r[:, batch:] for r in products[:2]]
+        for_next, own, for_previous = zip(*usual, strict=True)
+        before = [shifted(for_next[-1], batch), *for_next[:-1]]
+        after = [*for_previous[1:], shifted(for_previous[0], -batch)]
+        phases = [a + b + c for a, b, c in zip(before, own, after, strict=True)]
         return jnp.stack(phases) + self.bias[...][:, None]
 
 
-@jax.custom_vjp
-def _rectified_sum(changes: Array, shared: Array) -> Array:
-    """relu(changes + shared) for each phase, with one pass over the phases each way."""
-    return jnp.concatenate([jnp.maximum(each + shared, 0) for each in _by_phase(changes)])
-
-
-def _rectified_sum_forward(changes: Array, shared: Array) -> tuple[Array, Array]:
-    outputs = settled(_rectified_sum(changes, shared))
-    return outputs, outputs
-
-
-def _rectified_sum_backward(outputs: Array, slope: Array) -> tuple[Array, Array]:
-    slope = settled(jnp.where(outputs > 0, slope, 0))
-    return slope, _sum_of_phases(slope)
-
-
-_rectified_sum.defvjp(_rectified_sum_forward, _rectified_sum_backward)
-
-
-def _by_phase(rows: Array) -> list[Array]:
-    width = len(rows) // PHASES
-    return [rows[phase * width : (phase + 1) * width] for phase in range(PHASES)]
-
-
-def _sum_of_phases(rows: Array) -> Array:
-    first, *others = _by_phase(rows)
+def _thin_product(taps: Array, rows: Array) -> Array:
+    """`taps.T @ rows` for a few rows, as plain sums that XLA fuses with the steps around them."""
+    first, *others = (tap[:, None] * row[None] for tap, row in zip(taps, rows, strict=True))
     return sum(others, start=first)
+
+
+def _seen_by_phase(samples: Array) -> list[Array]:
+    return [samples[phase:][: len(samples) - PHASES + 1] for phase in range(PHASES)]
+
+
+def _filtered(taps: Array, bias: Array, samples: Array) -> list[Array]:
+    return [_thin_product(taps, seen) + bias[:, None] for seen in _seen_by_phase(samples)]
+
+
+@jax.custom_vjp
+def _rectified_sum(taps: Array, bias: Array, samples: Array) -> Array:
+    first, *others = (jnp.maximum(phase, 0) for phase in _filtered(taps, bias, samples))
+    return settled(sum(others, start=first))
+
+
+def _rectified_sum_backward(saved: Any, slope: Array) -> Any:
+    taps, _, samples = saved
+    # Which ReLUs were on, a bit a phase: a sixteenth of the memory that their outputs would take.
+    on = settled(sum((x > 0).astype(jnp.uint8) << p for p, x in enumerate(_filtered(*saved))))
+    for_weights, for_samples = [], []
+    for phase, seen in enumerate(_seen_by_phase(samples)):
+        passed = settled(jnp.where((on & 1 << phase) != 0, slope, 0))
+        for_weights.append(passed @ settled(with_ones(seen)).T)
+        for_samples.append(jnp.pad(taps @ passed, ((phase, PHASES - 1 - phase), (0, 0))))
+    total: Any = sum(for_weights)
+    return total.T[: len(taps)], total[:, -1], sum(for_samples)
+
+
+_rectified_sum.defvjp(lambda *given: (_rectified_sum(*given), given), _rectified_sum_backward)
+
+
+@jax.custom_vjp
+def _times_each_phase(matrix: Array, signal: Upsampled) -> list[Array]:
+    return _times_each_phase_forward(matrix, signal)[0]
+
+
+def _times_each_phase_forward(matrix: Array, signal: Upsampled) -> tuple[list[Array], Any]:
+    start, taps, change = signal
+    phases = [settled(jnp.maximum(start + each @ change, 0)) for each in jnp.cumsum(taps, axis=0)]
+    return [matrix @ phase for phase in phases], (matrix, taps, change, phases)
+
+
+def _times_each_phase_backward(saved: Any, slopes: list[Array]) -> Any:
+    """From the last phase to the first, since a tap acts on its own phase and all later ones."""
+    matrix, taps, change, phases = saved
+    for_matrix, for_taps, for_change, later = [], [], [], jnp.zeros_like(phases[0])
+    for tap, phase, slope in reversed([*zip(taps, phases, settled(slopes), strict=True)]):
+        for_matrix.append(phase @ jnp.pad(slope, ((0, -len(slope) % 4), (0, 0))).T)
+        later = settled(later + jnp.where(phase > 0, _thin_product(matrix, slope), 0))
+        for_taps.append(later @ change.T)
+        for_change.append(transposed(tap) @ later)
+    return (
+        jnp.stack(for_matrix).sum(axis=0).T[: len(matrix)],
+        Upsampled(later, jnp.stack(for_taps[::-1]), sum(for_change[1:], start=for_change[0])),
+    )
+
+
+_times_each_phase.defvjp(_times_each_phase_forward, _times_each_phase_backward)

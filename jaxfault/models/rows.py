@@ -5,18 +5,21 @@ Under `vmap` that becomes a batched product, where `lax.conv` would become a gro
 many times slower. Every other step is a pass along whole rows, which XLA vectorises well.
 """
 
-from typing import Any
+from typing import Any, TypeVar
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
 _Pair = tuple[Array, Array]
+_Arrays = TypeVar("_Arrays")
 
 
 def to_phases(windows: Array, phases: int) -> Array:
     """(batch, samples) to (phases, samples / phases × batch): neighbouring samples as rows."""
-    return settled(windows.reshape(len(windows), -1, phases).transpose(2, 1, 0).reshape(phases, -1))
+    # In two steps, of which the second moves whole rows: one transposition of three axes is slower.
+    samples = transposed(settled(windows)).reshape(-1, phases, len(windows))
+    return transposed(samples, 1, 0, 2).reshape(phases, -1)
 
 
 def padded(rows: Array, before: int, after: int) -> Array:
@@ -31,25 +34,36 @@ def shifted(rows: Array, columns: int) -> Array:
 def pairs(signal: Array, batch: int) -> _Pair:
     """The even positions and the odd. A last one without a partner is dropped."""
     whole = signal[:, : signal.shape[1] // (2 * batch) * 2 * batch]
-    even, odd = jnp.split(settled(whole).reshape(-1, 2 * batch), 2, axis=1)
-    return settled(even).reshape(len(signal), -1), settled(odd).reshape(len(signal), -1)
+    even, odd = settled(jnp.split(settled(settled(whole).reshape(-1, 2 * batch)), 2, axis=1))
+    return settled((even.reshape(len(signal), -1), odd.reshape(len(signal), -1)))
 
 
-def settled(array: Array) -> Array:
-    """The same values, computed once and laid out in memory as their shape says; the gradient too.
+def settled(arrays: _Arrays) -> _Arrays:
+    """The same values, computed here and once; their gradients too.
 
-    Otherwise XLA works a cheap step out again inside each of its users, or leaves a transposition
-    to them, and the loops that result do not vectorise.
+    Otherwise XLA works a cheap step out again inside each of its users, or merges steps of
+    different shapes, and the loops that result do not vectorise.
     """
-    flat: Array = jax.lax.optimization_barrier(array.ravel())
-    return flat.reshape(array.shape)
+    kept: _Arrays = jax.lax.optimization_barrier(arrays)
+    return kept
+
+
+def transposed(array: Array, *axes: int) -> Array:
+    """Moved in memory, where XLA would leave a view for each user to stride through."""
+    view = array.transpose(axes or None)
+    return settled(view.ravel()).reshape(view.shape)
 
 
 def affine(matrix: Array, bias: Array, rows: Array) -> Array:
-    """The bias rides on rows of ones, which also round their number up to a vector's width."""
+    longer = with_ones(rows)
+    biases = padded(bias[:, None], 0, len(longer) - len(rows) - 1)
+    return product(jnp.concatenate([matrix, biases], axis=1), longer)
+
+
+def with_ones(rows: Array) -> Array:
+    """One row of ones for a bias to ride on, and as many more as fill a vector's width."""
     spare = 4 - len(rows) if len(rows) < 4 else 8 - len(rows) % 8
-    matrix = jnp.concatenate([matrix, padded(bias[:, None], 0, spare - 1)], axis=1)
-    return product(matrix, jnp.concatenate([rows, jnp.ones((spare, rows.shape[1]))]))
+    return jnp.concatenate([rows, jnp.ones((spare, rows.shape[1]))])
 
 
 @jax.custom_vjp
@@ -63,7 +77,7 @@ def _product_backward(saved: _Pair, slope: Array) -> _Pair:
     # the left must not be a transposed view, and the right should be the smaller.
     left, right = saved
     for_left = slope @ right.T if len(slope) >= len(right) else settled(right @ slope.T).T
-    return for_left, settled(left.T) @ slope
+    return for_left, transposed(left) @ slope
 
 
 product.defvjp(lambda left, right: (left @ right, (left, right)), _product_backward)
@@ -72,7 +86,7 @@ product.defvjp(lambda left, right: (left @ right, (left, right)), _product_backw
 @jax.custom_vjp
 def dense_product(kernel: Array, rows: Array) -> Array:
     """`rows.T @ kernel`, for a kernel so large that it must never be transposed."""
-    return settled(rows.T) @ kernel
+    return transposed(rows) @ kernel
 
 
 def _dense_product_backward(saved: _Pair, slope: Array) -> _Pair:
