@@ -10,6 +10,7 @@ import jax
 from jaxfault.stopwatch import stage
 
 _CPU_OPTIONS = {
+    "xla_backend_optimization_level": 2,  # 3 takes longer, and its code is no faster
     "xla_cpu_prefer_vector_width": 512,  # where the processor has such vectors; XLA stops at 256
     # In JAX 0.10 this pass removes barriers before fusion, which is what they are there to stop.
     "xla_disable_hlo_passes": "cse_barrier_expander",
@@ -25,8 +26,6 @@ class Compiled:
     precision: str = "highest"
     deterministic: bool = False
     donate_first: bool = False
-    runs_once: bool = False
-    """Then compiling quickly matters more than running quickly."""
 
     def __call__(self, *arguments: Any) -> Any:
         return self.executable(*arguments)(*arguments)
@@ -46,9 +45,7 @@ def _compile(recipe: Compiled, structure: Any, leaves: tuple[Any, ...]) -> jax.s
     devices = {device for _, _, where in leaves if where for device in where.device_set}
     options: dict[str, Any] = {"xla_gpu_deterministic_ops": True} if recipe.deterministic else {}
     if all(device.platform == "cpu" for device in devices):
-        options |= _CPU_OPTIONS | (
-            {"xla_backend_optimization_level": 1} if recipe.runs_once else {}
-        )
+        options |= _CPU_OPTIONS
     function = partial(recipe.function, *recipe.static)
     jitted = jax.jit(function, donate_argnums=(0,) if recipe.donate_first else ())
     with stage("compilation"), jax.default_matmul_precision(recipe.precision):

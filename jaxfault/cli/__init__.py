@@ -7,6 +7,7 @@ import typer
 from jaxfault.cli import benchmarking, data, diagnosing, profiling
 from jaxfault.cli.output import say
 from jaxfault.errors import InputError
+from jaxfault.garbage import collect_seldom
 
 app = typer.Typer(
     help="Benchmark bearing fault diagnosis methods, and run them on your own recordings.",
@@ -27,6 +28,7 @@ app.add_typer(data.app, name="data")
 
 
 def main() -> None:
+    collect_seldom()
     try:
         app(prog_name="jaxfault")
     except InputError as error:

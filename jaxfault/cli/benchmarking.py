@@ -3,32 +3,18 @@
 import re
 import shlex
 import sys
-from enum import StrEnum
 from pathlib import Path
-from typing import Annotated, Any, cast
+from typing import Annotated, Any
 
 import typer
 
 import jaxfault
+from jaxfault.choices import Format, Search
 from jaxfault.cli import options
-from jaxfault.cli.options import Device, Precision
 from jaxfault.cli.output import say, show_table
 from jaxfault.errors import InputError
 from jaxfault.methods.catalog import METHODS
 from jaxfault.suites.catalog import suite_titles
-
-
-class Neighbors(StrEnum):
-    auto = "auto"
-    exact = "exact"
-    approx = "approx"
-
-
-class Format(StrEnum):
-    table = "table"
-    markdown = "markdown"
-    latex = "latex"
-    html = "html"
 
 
 def run(
@@ -39,7 +25,7 @@ def run(
     ] = None,
     seeds: Annotated[int | None, typer.Option(metavar="N", help="Seeds 0 to N - 1.")] = None,
     epochs: options.Epochs = None,
-    neighbors: Annotated[Neighbors | None, typer.Option(help="auto takes the cheaper.")] = None,
+    neighbors: Annotated[Search | None, typer.Option(help="auto takes the cheaper.")] = None,
     data: options.Data = None,
     out: Annotated[
         Path | None, typer.Option(metavar="DIR", help="The run folder. [default: runs/SUITE]")
@@ -47,8 +33,8 @@ def run(
     overwrite: options.Overwrite = False,
     sample_rate: options.SampleRate = None,
     channel: options.Channel = None,
-    device: options.DeviceOption = Device.auto,
-    precision: options.PrecisionOption = Precision.float32,
+    device: options.DeviceOption = "auto",
+    precision: options.PrecisionOption = "float32",
     deterministic: Annotated[
         bool, typer.Option("--deterministic", help="Repeat bit for bit on a GPU too.")
     ] = False,
@@ -91,13 +77,13 @@ def run(
         else [m.strip() for m in re.split(r",(?![^\[]*\])", methods) if m.strip()],
         "seeds": seeds,
         "epochs": epochs,
-        "neighbors": neighbors and neighbors.value,
+        "neighbors": neighbors,
         "data": data,
         "out": out,
         "sample_rate": sample_rate,
         "channel": channel,
         "compute": jaxfault.Compute(
-            device=device.value, precision=precision.value, deterministic=deterministic
+            device=device, precision=precision, deterministic=deterministic
         ),
     }
     if dry_run:
@@ -138,17 +124,17 @@ def _show_forecast(forecast: Any) -> None:
 
 def report(
     runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.")],
-    format: Annotated[Format, typer.Option(help="html has the figures too.")] = Format.table,
+    format: Annotated[Format, typer.Option(help="html has the figures too.")] = "table",
 ) -> None:
     """Print the tables of one run or several."""
-    if format is Format.table:
+    if format == "table":
         from rich.console import Console
 
         from jaxfault.report.terminal import print_report
 
         print_report([jaxfault.load_run(run) for run in runs], Console())
     else:
-        sys.stdout.buffer.write(jaxfault.render_report(runs, cast(Any, format.value)).encode())
+        sys.stdout.buffer.write(jaxfault.render_report(runs, format).encode())
 
 
 def list_all() -> None:

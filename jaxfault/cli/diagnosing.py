@@ -1,24 +1,16 @@
 """fit, predict and learn."""
 
-from enum import StrEnum
 from itertools import count
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import typer
 
 import jaxfault
 from jaxfault.cli import options
-from jaxfault.cli.options import Device, positive
+from jaxfault.cli.options import positive
 from jaxfault.cli.output import check_free, say, show_table
 from jaxfault.errors import InputError
-
-
-class Transfer(StrEnum):
-    head = "head"
-    dense = "dense"
-    finetune = "finetune"
-
 
 ModelIn = Annotated[Path, typer.Argument(help="A model file.")]
 ModelOut = Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")]
@@ -40,13 +32,15 @@ def fit(
     start: Annotated[
         Path | None, typer.Option("--from", metavar="MODEL", help="A PCCNN to transfer.")
     ] = None,
-    transfer: Annotated[Transfer, typer.Option(help="With --from.")] = Transfer.finetune,
+    transfer: Annotated[
+        Literal["head", "dense", "finetune"], typer.Option(help="With --from.")
+    ] = "finetune",
     seed: options.Seed = 0,
     epochs: options.Epochs = None,
     data: options.Data = None,
     sample_rate: options.SampleRate = None,
     channel: options.Channel = None,
-    device: options.DeviceOption = Device.auto,
+    device: options.DeviceOption = "auto",
     overwrite: options.Overwrite = False,
 ) -> None:
     """Fit a model to all of a source's recordings."""
@@ -58,13 +52,13 @@ def fit(
             source,
             method,
             start=start,
-            transfer=transfer.value,
+            transfer=transfer,
             seed=seed,
             epochs=epochs,
             data=data,
             sample_rate=sample_rate,
             channel=channel,
-            compute=jaxfault.Compute(device=device.value),
+            compute=jaxfault.Compute(device=device),
             observer=observer,
         )
     _save(model, out)

@@ -1,29 +1,18 @@
 """Options that several commands take."""
 
 import math
-from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
 
 import typer
+
+from jaxfault.choices import Device, Precision
 
 
 def positive(value: float | None) -> float | None:
     if value is not None and not (math.isfinite(value) and value > 0):
         raise typer.BadParameter("it must be a number above 0.")
     return value
-
-
-class Device(StrEnum):
-    auto = "auto"
-    cpu = "cpu"
-    gpu = "gpu"
-
-
-class Precision(StrEnum):
-    float32 = "float32"
-    tf32 = "tf32"
-    bfloat16 = "bfloat16"
 
 
 Data = Annotated[

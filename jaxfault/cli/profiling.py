@@ -9,7 +9,6 @@ import typer
 import jaxfault
 from jaxfault.atomic import write_text
 from jaxfault.cli import options
-from jaxfault.cli.options import Device, Precision
 from jaxfault.cli.output import check_free, say, show_table
 
 _SPEED = ["Case", "Compile s", "Windows/s", "± %", "× real time", "p50 ms", "p99 ms"]
@@ -27,8 +26,8 @@ def profile(
         Path | None, typer.Option(metavar="DIR", help="Draw a picture a stage.")
     ] = None,
     trace: Annotated[Path | None, typer.Option(metavar="DIR", help="Write a JAX trace.")] = None,
-    device: options.DeviceOption = Device.auto,
-    precision: options.PrecisionOption = Precision.float32,
+    device: options.DeviceOption = "auto",
+    precision: options.PrecisionOption = "float32",
     overwrite: options.Overwrite = False,
 ) -> None:
     """Time each stage on this machine. Approximate search runs only if neighbors is named."""
@@ -40,7 +39,7 @@ def profile(
         task = bar.add_task("Cases", total=None)
         result = jaxfault.profile(
             stages or (),
-            compute=jaxfault.Compute(device=device.value, precision=precision.value),
+            compute=jaxfault.Compute(device=device, precision=precision),
             trace=trace,
             on_case=lambda done, total: bar.update(task, completed=done, total=total, refresh=True),
         )

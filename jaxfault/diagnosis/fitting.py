@@ -1,6 +1,6 @@
 """`jaxfault fit`: a model from all of a source's recordings, with a held-out estimate."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -64,9 +64,7 @@ def fit(
             f"{choices[0][0].name} needs the target's recordings while it trains, so it makes no "
             "model to take away. Choose a source-only method, or use `jaxfault run`."
         )
-    corpus = load_corpus(
-        suite, Sources(Path(data) if data else None, sample_rate, channel), observer.say
-    )
+    corpus = load_corpus(suite, Sources(data, sample_rate, channel), observer.say)
     (chosen,) = variants(suite, choices, overrides, corpus.samples_per_turn, sweep=False).values()
     if chosen.pretraining() and not earlier:
         raise InputError("A transfer setting needs a model to start from. Give one with --from.")
@@ -116,7 +114,7 @@ def train_model(
         if failures := carry_out(plan, folder, (compute or Compute()).resolved(), observer):
             raise InputError(f"The fit failed: {failures[0].cause}. Free some memory and retry.")
         fitted, _ = load_fit(folder.weights(key))
-        estimate = _estimate(folds, folder.finished_fits(), obstacle)
+        estimate = _estimate(folds, folder.finished_fits().values(), obstacle)
     if "diverged" in fitted.flags:
         raise InputError("The fit diverged. Try another --seed, or a lower learning_rate.")
     if fitted.flags:
@@ -142,7 +140,7 @@ def train_model(
     return Model(method, fitted, facts)
 
 
-def _estimate(folds: Sequence[TaskRecord], fits: Sequence[FitRecord], obstacle: str) -> Estimate:
+def _estimate(folds: Sequence[TaskRecord], fits: Iterable[FitRecord], obstacle: str) -> Estimate:
     if not folds:
         return Estimate(scores={}, split=obstacle, shares=[])
     scores = [metrics for each in fits for metrics in each.scores.values()]

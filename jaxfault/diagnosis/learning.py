@@ -37,7 +37,7 @@ def learn(
     """
     observer = observer or Observer()
     old = model if isinstance(model, Model) else load_model(model)
-    places = Sources(Path(data) if data else None, sample_rate, channel)
+    places = Sources(data, sample_rate, channel)
     suites = [one_part(each) for each in ([source] if isinstance(source, str | Path) else source)]
     corpus, added = Corpus(), load_corpus(one_part(manifest), places, observer.say)
     for suite in suites:

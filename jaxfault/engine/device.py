@@ -10,6 +10,7 @@ import jax
 from jax.sharding import Mesh
 
 from jaxfault.cache import cache_folder
+from jaxfault.choices import Device, Precision
 from jaxfault.errors import InputError
 from jaxfault.settings import Settings
 
@@ -19,8 +20,8 @@ _MATMUL_PRECISION = {"float32": "highest", "tf32": "high", "bfloat16": "BF16_BF1
 class Compute(Settings):
     """The choices that every process of a run must make alike."""
 
-    device: Literal["auto", "cpu", "gpu"] = "auto"
-    precision: Literal["float32", "tf32", "bfloat16"] = "float32"
+    device: Device = "auto"
+    precision: Precision = "float32"
     """Of the products in training. Inference, distances and thresholds are always float32."""
     deterministic: bool = False
     """Repeat bit for bit on a GPU too, at some cost in speed."""

@@ -107,7 +107,7 @@ def _start(loop: Loop, fits: Sequence[Fit]) -> tuple[Any, Weights, Examples]:
         fits = [*fits, *[fits[0]] * (-len(fits) % loop.mesh.size)]
     each = [(_examples(fit, longest), fit.given) for fit in fits]
     examples, given = _place(loop, jax.tree.map(lambda *arrays: np.stack(arrays), *each))
-    state, fixed = Compiled(Loop.start, (loop,), runs_once=True)(examples.seed, given)
+    state, fixed = Compiled(Loop.start, (loop,))(examples.seed, given)
     return state, fixed, examples
 
 

@@ -12,8 +12,11 @@ from typing import Any, Self, TypeVar
 import loky
 import psutil
 
+from jaxfault.garbage import collect_seldom
+
 Job = TypeVar("Job")
 Result = TypeVar("Result")
+Chore = Callable[[], object]
 
 ONE_CORE = {
     "JAX_PLATFORMS": "cpu",
@@ -73,9 +76,12 @@ class Workers:
         return [future.result() for future in futures]
 
     def map(
-        self, function: Callable[[Job], Result], jobs: Iterable[Job]
+        self, function: Callable[[Job], Result], jobs: Iterable[Job], meanwhile: Chore | None = None
     ) -> Iterator[tuple[Job, Result | WorkerDiedError]]:
-        """Each job with its result, as they end. A job's own exception is raised here."""
+        """Each job with its result, as they end. A job's own exception is raised here.
+
+        `meanwhile` is done once the last job has been handed out, when no worker waits for it.
+        """
         waiting = deque(jobs)
         running: dict[Future[Result], tuple[int, Job]] = {}
 
@@ -87,6 +93,9 @@ class Workers:
         for worker in range(len(self._executors)):
             feed(worker)
         while running:
+            if meanwhile and not waiting:
+                meanwhile()
+                meanwhile = None
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 worker, job = running.pop(future)
                 result: Result | WorkerDiedError
@@ -115,6 +124,7 @@ def _executor(core: int | None) -> Any:
 def _settle(core: int | None, owner: int) -> None:
     if core is not None:
         os.sched_setaffinity(0, {core})
+    collect_seldom()
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # the owner hears Ctrl-C, and ends its workers
     threading.Thread(target=_end_with, args=(owner,), daemon=True).start()
 

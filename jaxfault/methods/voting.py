@@ -6,9 +6,10 @@ import numpy as np
 from pydantic import Field, model_validator
 
 from jaxfault.arrays import Floats
+from jaxfault.choices import Search
 from jaxfault.methods.base import Fitted, Method, Scores, TrainingSet
 from jaxfault.neighbors.exact import Distance
-from jaxfault.neighbors.search import Search, nearest, vote
+from jaxfault.neighbors.search import nearest, vote
 from jaxfault.stopwatch import stage
 
 

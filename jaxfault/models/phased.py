@@ -5,6 +5,8 @@ The wide layers take one phase at a time, which fits a core's cache where all fo
 layers hold ordinary kernels, and pad as "same" does.
 """
 
+from collections.abc import Iterable
+from functools import reduce
 from typing import Any, NamedTuple
 
 import jax
@@ -65,12 +67,9 @@ class UpsampledConv(Kernel):
 
     def __call__(self, signal: Array, batch: int) -> Upsampled:
         earlier, later = padded(signal, batch, 0), padded(signal, 0, batch)
-        taps, spare = self.kernel[...][::-1].transpose(0, 2, 1), -len(signal) % 8
-        return Upsampled(
-            start=affine(taps.sum(axis=0), self.bias[...], earlier),
-            taps=padded(taps[:PHASES], 0, spare),
-            change=jnp.pad(later - earlier, ((0, spare), (0, 0))),
-        )
+        taps = self.kernel[...][::-1].transpose(0, 2, 1)
+        start = affine(taps.sum(axis=0), self.bias[...], earlier)
+        return Upsampled(start, taps[:PHASES], later - earlier)
 
 
 class OutputConv(Kernel):
@@ -83,14 +82,17 @@ class OutputConv(Kernel):
         for_next, own, for_previous = zip(*usual, strict=True)
         before = [shifted(for_next[-1], batch), *for_next[:-1]]
         after = [*for_previous[1:], shifted(for_previous[0], -batch)]
-        phases = [a + b + c for a, b, c in zip(before, own, after, strict=True)]
+        phases = list(map(_total, zip(before, own, after, strict=True)))
         return jnp.stack(phases) + self.bias[...][:, None]
+
+
+def _total(arrays: Iterable[Array]) -> Array:
+    return reduce(jnp.add, arrays)
 
 
 def _thin_product(taps: Array, rows: Array) -> Array:
     """`taps.T @ rows` for a few rows, as plain sums that XLA fuses with the steps around them."""
-    first, *others = (tap[:, None] * row[None] for tap, row in zip(taps, rows, strict=True))
-    return sum(others, start=first)
+    return _total(tap[:, None] * row[None] for tap, row in zip(taps, rows, strict=True))
 
 
 def _seen_by_phase(samples: Array) -> list[Array]:
@@ -103,21 +105,20 @@ def _filtered(taps: Array, bias: Array, samples: Array) -> list[Array]:
 
 @jax.custom_vjp
 def _rectified_sum(taps: Array, bias: Array, samples: Array) -> Array:
-    first, *others = (jnp.maximum(phase, 0) for phase in _filtered(taps, bias, samples))
-    return settled(sum(others, start=first))
+    return settled(_total(jnp.maximum(phase, 0) for phase in _filtered(taps, bias, samples)))
 
 
 def _rectified_sum_backward(saved: Any, slope: Array) -> Any:
     taps, _, samples = saved
     # Which ReLUs were on, a bit a phase: a sixteenth of the memory that their outputs would take.
-    on = settled(sum((x > 0).astype(jnp.uint8) << p for p, x in enumerate(_filtered(*saved))))
+    on = settled(_total((x > 0).astype(jnp.uint8) << p for p, x in enumerate(_filtered(*saved))))
     for_weights, for_samples = [], []
     for phase, seen in enumerate(_seen_by_phase(samples)):
         passed = settled(jnp.where((on & 1 << phase) != 0, slope, 0))
         for_weights.append(passed @ settled(with_ones(seen)).T)
         for_samples.append(jnp.pad(taps @ passed, ((phase, PHASES - 1 - phase), (0, 0))))
-    total: Any = sum(for_weights)
-    return total.T[: len(taps)], total[:, -1], sum(for_samples)
+    total = _total(for_weights)
+    return total.T[: len(taps)], total[:, -1], _total(for_samples)
 
 
 _rectified_sum.defvjp(lambda *given: (_rectified_sum(*given), given), _rectified_sum_backward)
@@ -130,7 +131,9 @@ def _times_each_phase(matrix: Array, signal: Upsampled) -> list[Array]:
 
 def _times_each_phase_forward(matrix: Array, signal: Upsampled) -> tuple[list[Array], Any]:
     start, taps, change = signal
-    phases = [settled(jnp.maximum(start + each @ change, 0)) for each in jnp.cumsum(taps, axis=0)]
+    spare = -len(change) % 8  # so that the rows fill a vector's width
+    change, sums = jnp.pad(change, ((0, spare), (0, 0))), padded(taps.cumsum(axis=0), 0, spare)
+    phases = [settled(jnp.maximum(start + each @ change, 0)) for each in sums]
     return [matrix @ phase for phase in phases], (matrix, taps, change, phases)
 
 
@@ -139,14 +142,11 @@ def _times_each_phase_backward(saved: Any, slopes: list[Array]) -> Any:
     matrix, taps, change, phases = saved
     for_matrix, for_taps, for_change, later = [], [], [], jnp.zeros_like(phases[0])
     for tap, phase, slope in reversed([*zip(taps, phases, settled(slopes), strict=True)]):
-        for_matrix.append(phase @ jnp.pad(slope, ((0, -len(slope) % 4), (0, 0))).T)
+        for_matrix.append(phase @ slope.T)
         later = settled(later + jnp.where(phase > 0, _thin_product(matrix, slope), 0))
-        for_taps.append(later @ change.T)
+        for_taps.append(settled(later @ change.T)[:, : tap.shape[1]])
         for_change.append(transposed(tap) @ later)
-    return (
-        jnp.stack(for_matrix).sum(axis=0).T[: len(matrix)],
-        Upsampled(later, jnp.stack(for_taps[::-1]), sum(for_change[1:], start=for_change[0])),
-    )
+    return _total(for_matrix).T, Upsampled(later, jnp.stack(for_taps[::-1]), _total(for_change))
 
 
 _times_each_phase.defvjp(_times_each_phase_forward, _times_each_phase_backward)

@@ -1,15 +1,14 @@
 """Finding neighbours by whichever search was asked for, or is cheaper."""
 
-from typing import Literal, NamedTuple
+from typing import NamedTuple
 
 import jax
 import numpy as np
 
 from jaxfault.arrays import Floats, Ints
+from jaxfault.choices import Search
 from jaxfault.neighbors.approximate import ApproximateIndex
 from jaxfault.neighbors.exact import Distance, ExactIndex
-
-Search = Literal["auto", "exact", "approx"]
 
 _RECALL_QUERIES = 5000
 

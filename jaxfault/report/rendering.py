@@ -3,18 +3,17 @@
 import io
 from collections.abc import Sequence
 from pathlib import Path
-from typing import Literal, get_args
+from typing import get_args
 
 from rich.console import Console
 
+from jaxfault.choices import Format
 from jaxfault.errors import InputError, unknown_name
 from jaxfault.report.latex import latex
 from jaxfault.report.markdown import markdown
 from jaxfault.report.outline import outline
 from jaxfault.report.terminal import print_report
 from jaxfault.results.run import Run, load_run
-
-Format = Literal["table", "markdown", "latex", "html"]
 
 
 def render_report(runs: Sequence[Run | str | Path], format: Format = "table") -> str:

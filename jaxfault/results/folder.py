@@ -36,9 +36,12 @@ class RunFolder:
         """Written last of a fit's files: where it exists, the fit is finished."""
         return self.path / "fits" / f"{key}.json"
 
-    def finished_fits(self) -> list[FitRecord]:
-        files = sorted(set(self.path.glob("fits/[!.]*.json")) - {self._identity})
-        return [FitRecord.model_validate_json(file.read_bytes()) for file in files]
+    def finished_keys(self) -> set[str]:
+        return {file.stem for file in self.path.glob("fits/[!.]*.json")} - {self._identity.stem}
+
+    def finished_fits(self) -> dict[str, FitRecord]:
+        keys = sorted(self.finished_keys())
+        return {key: FitRecord.model_validate_json(self.record(key).read_bytes()) for key in keys}
 
     def weights(self, key: str) -> Path:
         return self.path / "fits" / f"{key}.safetensors"

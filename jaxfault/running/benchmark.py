@@ -1,13 +1,12 @@
 """`jaxfault run`: a suite in, a run folder out."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from datetime import UTC, datetime
 from pathlib import Path
 from time import perf_counter
 
+from jaxfault.choices import Search
 from jaxfault.engine.device import Compute
-from jaxfault.neighbors.search import Search
-from jaxfault.results.folder import RunFolder
 from jaxfault.results.record import Invocation
 from jaxfault.results.run import Run
 from jaxfault.running.corpus import Sources
@@ -46,15 +45,16 @@ def run(
     began = perf_counter()
     compute, observer = compute or Compute(), observer or Observer()
     compute = placement.check(compute) if placement else compute.resolved()
-    sources = Sources(Path(data) if data else None, sample_rate, channel)
-    overrides = {"epochs": epochs, "neighbors": neighbors}
-    prepared = prepare(suite, methods, seeds, overrides, sources, compute, observer)
+    sources = Sources(data, sample_rate, channel)
+    prepared = prepare(suite, methods, seeds, epochs, neighbors, sources, compute, observer)
     plan, folder = prepared.plan, prepared.folder(out, overwrite)
     with folder.claimed(prepared.identity, overwrite):
-        waiting = unfinished(plan, folder)
-        windows_before = _train_windows(folder)
+        waiting, earlier = unfinished(plan, folder), folder.finished_keys()
         with measured() as features:
-            failures = carry_out(plan, folder, compute, observer, placement)
+            failures = carry_out(
+                plan, folder, compute, observer, placement, _page_writer if page else None
+            )
+        finished = folder.finished_fits()
         invocation = Invocation(
             command=command,
             date=datetime.now(UTC).isoformat(timespec="seconds"),
@@ -62,13 +62,18 @@ def run(
             fits_trained=len(waiting) - len(unfinished(plan, folder)),
             fits_failed=len(failures),
             fits_reused=len(plan.fits) - len(waiting),
-            train_windows=_train_windows(folder) - windows_before,
+            train_windows=sum(
+                fit.windows.get("training", 0)
+                for key, fit in finished.items()
+                if key not in earlier
+            ),
         )
         save_examples(folder, prepared.experiments)
         result = gather(
             folder,
             prepared.suite,
             prepared.parts,
+            finished.values(),
             compute.precision,
             features,
             failures,
@@ -76,11 +81,14 @@ def run(
         )
         observer.scored(result)
         if page and not (folder.path / "report.html").exists():
-            from jaxfault.report.page import write_page  # matplotlib, so only after the scores
-
-            write_page([result], folder.path / "report.html")
+            _page_writer()([result], folder.path / "report.html")
     return result
 
 
-def _train_windows(folder: RunFolder) -> int:
-    return sum(fit.windows.get("training", 0) for fit in folder.finished_fits())
+def _page_writer() -> Callable[[Sequence[Run], Path], None]:
+    """Its libraries take a second to import, which can pass while the last fits train."""
+    import sklearn.manifold  # noqa: F401
+
+    from jaxfault.report.page import write_page
+
+    return write_page

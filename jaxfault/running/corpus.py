@@ -19,9 +19,13 @@ from jaxfault.suites.loading import Suite
 class Sources:
     """Where data is found, and what to assume of a manifest's files where it is silent."""
 
-    root: Path | None = None
+    data: str | Path | None = None
     sample_rate: float | None = None
     channel: str | None = None
+
+    @property
+    def root(self) -> Path | None:
+        return Path(self.data) if self.data else None
 
 
 @dataclass(eq=False)

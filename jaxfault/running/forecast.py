@@ -7,13 +7,13 @@ from pathlib import Path
 import numpy as np
 import psutil
 
+from jaxfault.choices import Search
 from jaxfault.data.download import pending_download
 from jaxfault.engine.device import Compute
 from jaxfault.engine.workers import Workers, worker_count
 from jaxfault.features.table import Features
 from jaxfault.methods.base import Method, TrainingSet
 from jaxfault.methods.deciding import fit_with_rejector, predict
-from jaxfault.neighbors.search import Search
 from jaxfault.protocols.tiling import settled_roles
 from jaxfault.running.corpus import Sources
 from jaxfault.running.jobs import PlannedFit
@@ -55,13 +55,12 @@ def forecast(
     compute: Compute | None = None,
 ) -> Forecast:
     """Takes `run`'s arguments and makes all its checks."""
-    sources = Sources(Path(data) if data else None, sample_rate, channel)
+    sources = Sources(data, sample_rate, channel)
     compute = (compute or Compute()).resolved()
     pending = (pending_download(n, sources.root, files) for n, files in load_suite(suite).datasets)
     if downloads := list(filter(None, pending)):
         return Forecast(downloads)
-    overrides = {"epochs": epochs, "neighbors": neighbors}
-    prepared = prepare(suite, methods, seeds, overrides, sources, compute, Observer())
+    prepared = prepare(suite, methods, seeds, epochs, neighbors, sources, compute, Observer())
     plan, folder = prepared.plan, prepared.folder(out, overwrite=False)
     waiting = plan.fits if folder.conflict(prepared.identity) else unfinished(plan, folder)
     shapes = {name: plan.tables[name].shape() for name in {fit.table for fit in waiting}}

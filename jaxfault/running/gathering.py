@@ -1,6 +1,6 @@
 """From the fits in a run folder to its summary files."""
 
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 
 from jaxfault.engine.hardware import package_versions
 from jaxfault.results.folder import RunFolder
@@ -14,6 +14,7 @@ def gather(
     folder: RunFolder,
     suite: Suite,
     parts: list[PartRecord],
+    finished: Iterable[FitRecord],
     precision: str,
     features: Costs,
     failures: Sequence[Failure],
@@ -28,9 +29,7 @@ def gather(
         part.methods = {name: part.methods[name] for name in old.methods | part.methods}
     seeds = {(part.name, name): m.seeds for part in parts for name, m in part.methods.items()}
     fits = [
-        fit
-        for fit in folder.finished_fits()
-        if not fit.tasks or fit.seed < seeds.get((fit.part, fit.method), 0)
+        fit for fit in finished if not fit.tasks or fit.seed < seeds.get((fit.part, fit.method), 0)
     ]
     failed = {each.key: each for each in [*(earlier.failures if earlier else []), *failures]}
     costs = Costs()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
 from jaxfault.engine.device import Compute
-from jaxfault.engine.workers import Workers, worker_count
+from jaxfault.engine.workers import Chore, Workers, worker_count
 from jaxfault.results.folder import RunFolder
 from jaxfault.results.record import Failure
 from jaxfault.running.execution import run_job
@@ -37,8 +37,8 @@ class Placement(ABC):
 
 
 class OnCores(Placement):
-    def __init__(self, pool: Workers) -> None:
-        self._pool = pool
+    def __init__(self, pool: Workers, meanwhile: Chore | None) -> None:
+        self._pool, self._meanwhile = pool, meanwhile
 
     def stack_size(self, fits: int) -> int:
         return 1
@@ -47,7 +47,7 @@ class OnCores(Placement):
         return min(jobs, len(self._pool))
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, str | None]]:
-        for job, error in self._pool.map(run_job, jobs):
+        for job, error in self._pool.map(run_job, jobs, self._meanwhile):
             yield job, str(error) if error else None
 
 
@@ -74,12 +74,14 @@ def carry_out(
     compute: Compute,
     observer: Observer,
     placement: Placement | None = None,
+    meanwhile: Chore | None = None,
 ) -> list[Failure]:
     """Train what the folder lacks. A lost job is tried once more, and then reported."""
     waiting = unfinished(plan, folder)
     observer.planned(len(plan.fits), len(plan.fits) - len(waiting))
     causes: dict[PlannedFit, str] = {}
-    with nullcontext(placement) if placement else _this_machine(compute, len(waiting)) as place:
+    here = _this_machine(compute, len(waiting), meanwhile)
+    with nullcontext(placement) if placement else here as place:
         for name in dict.fromkeys(fit.table for fit in waiting):
             plan.tables[name].write(folder.scratch / name)
         # First whatever others start from.
@@ -111,12 +113,12 @@ def carry_out(
 
 
 @contextmanager
-def _this_machine(compute: Compute, fits: int) -> Iterator[Placement]:
+def _this_machine(compute: Compute, fits: int, meanwhile: Chore | None) -> Iterator[Placement]:
     if compute.mesh() is not None:
         yield InThisProcess()
         return
     with Workers(min(fits, worker_count()), preload=run_job) as pool:
-        yield OnCores(pool)
+        yield OnCores(pool, meanwhile)
 
 
 def _jobs(

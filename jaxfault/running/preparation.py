@@ -1,10 +1,10 @@
 """Everything that comes before training: loading, checking and planning."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any
 
+from jaxfault.choices import Search
 from jaxfault.engine.device import Compute
 from jaxfault.errors import InputError
 from jaxfault.results.folder import Identity, RunFolder, default_folder
@@ -40,7 +40,8 @@ def prepare(
     source: str | Path,
     methods: Sequence[Request] | None,
     seeds: int | None,
-    overrides: Mapping[str, Any],
+    epochs: int | None,
+    neighbors: Search | None,
     sources: Sources,
     compute: Compute,
     observer: Observer,
@@ -49,7 +50,8 @@ def prepare(
     seeds = suite.file.seeds if seeds is None else seeds
     if not 1 <= seeds <= MOST_SEEDS:
         raise InputError(f"The number of seeds must be from 1 to {MOST_SEEDS:,}, not {seeds:,}.")
-    overrides = {key: value for key, value in overrides.items() if value is not None}
+    asked = {"epochs": epochs, "neighbors": neighbors}
+    overrides = {key: value for key, value in asked.items() if value is not None}
     choices = choose(suite, methods)
     for part in suite.parts:  # so that a bad setting is refused before any data is fetched
         variants(part, choices, overrides)
