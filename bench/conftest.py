@@ -10,19 +10,18 @@ def pytest_configure(config):
 
 
 @pytest.fixture
-def record_rate(request):
-    def record(case, contender, rate):
-        request.config.stash[RATES].setdefault(case, {})[contender] = rate
+def record(request):
+    def record(case, contender, rate, ours_over_it=None):
+        request.config.stash[RATES].setdefault(case, {})[contender] = rate, ours_over_it
 
     return record
 
 
 def pytest_terminal_summary(terminalreporter, config):
-    terminalreporter.section("windows a second, and jaxfault over its best peer")
-    for case, rates in config.stash[RATES].items():
-        ours = [rate for name, rate in rates.items() if name.startswith("jaxfault")]
-        peers = [rate for name, rate in rates.items() if "jaxfault" not in name]
-        ratio = f": {max(ours) / max(peers):.2f}×" if ours and peers else ""
-        terminalreporter.line(f"{case}{ratio}", bold=True)
-        for name, rate in sorted(rates.items(), key=lambda each: -each[1]):
-            terminalreporter.line(f"  {rate:12,.0f}  {name}")
+    terminalreporter.section("windows a second, and jaxfault over each peer")
+    for case, rows in config.stash[RATES].items():
+        ratios = [ratio for _, ratio in rows.values() if ratio]
+        best = f": {min(ratios):.2f}× its best peer" if ratios else ""
+        terminalreporter.line(f"{case}{best}", bold=True)
+        for name, (rate, ratio) in sorted(rows.items(), key=lambda row: -row[1][0]):
+            terminalreporter.line(f"  {rate:12,.0f}  {f'{ratio:.2f}×' if ratio else '':>7}  {name}")

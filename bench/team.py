@@ -5,6 +5,7 @@ from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
 from importlib import import_module
+from time import perf_counter
 from typing import Any
 
 import loky
@@ -30,12 +31,13 @@ class Team:
     def __init__(self, contender: Contender, case: Case, stack: ExitStack) -> None:
         if contender.pinned:
             pool = stack.enter_context(Workers(loky.cpu_count()))
-            self.size, self._each = len(pool), pool.each
+            size, self._each = len(pool), pool.each
         else:
             # JAX would otherwise take most of a GPU's memory, even in a peer's process.
             executor = loky.ProcessPoolExecutor(1, env={"XLA_PYTHON_CLIENT_PREALLOCATE": "false"})
             stack.callback(executor.shutdown, kill_workers=True)
-            self.size, self._each = 1, lambda *call: [executor.submit(*call).result()]
+            size, self._each = 1, lambda *call: [executor.submit(*call).result()]
+        self.windows = size * case.total
         self._each(_prepare, contender, case)
 
     def draw(self) -> None:
@@ -43,6 +45,13 @@ class Team:
 
     def run(self, repeats: int) -> None:
         self._each(_run, repeats)
+
+    def rate(self, repeats: int) -> float:
+        """Windows a second in one round, on fresh inputs."""
+        self.draw()
+        began = perf_counter()
+        self.run(repeats)
+        return self.windows * repeats / (perf_counter() - began)
 
 
 _member: dict[str, Any] = {}

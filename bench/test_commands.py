@@ -27,6 +27,7 @@ COMMANDS = [
     ("run demo", "finished"),
     ("report runs/demo", "finished"),
     (CWRU, "cold"),
+    (CWRU, "warm"),
 ]
 
 
@@ -39,7 +40,7 @@ def folder(tmp_path_factory):
 
 
 @pytest.mark.parametrize(("command", "state"), COMMANDS)
-def test_command(benchmark, record_rate, folder, command, state):
+def test_command(benchmark, record, folder, command, state):
     if command == CWRU and not find_build("cwru", data_root(None), None):
         pytest.skip("CWRU is not downloaded: see `jaxfault data get cwru`")
 
@@ -50,13 +51,13 @@ def test_command(benchmark, record_rate, folder, command, state):
         subprocess.run(arguments, cwd=folder, env=environment, check=True, capture_output=True)
 
     if state != "cold":
-        give("run demo" if state == "finished" else command)
+        give("run demo" if state == "finished" else command.replace("--seeds 8", "--seeds 1"))
     benchmark.group = "commands"
     benchmark.pedantic(give, rounds=1 if "--overwrite" in command else 3)
     if command == CWRU:
         windows = json.loads((folder / "runs/cwru/run.json").read_text())["train_windows"]
-        record_rate(
+        record(
             "train-mlcae-512",
-            "`jaxfault run cwru`, cold, start to exit",
+            f"`jaxfault run cwru`, {state}, start to exit",
             windows / benchmark.stats["median"],
         )

@@ -3,7 +3,9 @@
 import shutil
 from contextlib import ExitStack
 from dataclasses import replace
+from functools import lru_cache
 
+import numpy as np
 import pytest
 
 from bench.team import Contender, Team
@@ -70,19 +72,20 @@ def searching(case):
     yield case, ours("XLA")
 
 
+# Ours is the last of each group.
 GROUPS = {
-    "train-mlcae-512": training(Case("train", "mlcae-knn", 1024, 1152, epochs=3)),
-    "train-mlcae-2048": training(Case("train", "mlcae-knn", 4096, 1152)),
-    "train-pccnn-2048": training(Case("train", "pccnn", 4096, 1152)),
-    "encode-mlcae-512": encoding(Case("encoder", "mlcae-knn", 1024, 4096)),
-    "encode-mlcae-2048": encoding(Case("encoder", "mlcae-knn", 4096, 4096)),
-    "encode-pccnn-2048-few": encoding(Case("encoder", "pccnn", 4096, 128)),
-    "encode-pccnn-2048": encoding(Case("encoder", "pccnn", 4096, 2048)),
-    "fft-1024-few": transforming(Case("fft", window=1024, windows=118)),
-    "fft-4096": transforming(Case("fft", window=4096, windows=8192)),
-    "neighbors-1100": searching(Case("neighbors", "exact", windows=3300, references=1100)),
-    "neighbors-18600": searching(Case("neighbors", "exact", windows=3300, references=18_600)),
-    "neighbors-200000": searching(Case("neighbors", "exact", windows=3300, references=200_000)),
+    "train-mlcae-512": [*training(Case("train", "mlcae-knn", 1024, 1152, epochs=6))],
+    "train-mlcae-2048": [*training(Case("train", "mlcae-knn", 4096, 576, epochs=3))],
+    "train-pccnn-2048": [*training(Case("train", "pccnn", 4096, 576, epochs=4))],
+    "encode-mlcae-512": [*encoding(Case("encoder", "mlcae-knn", 1024, 4096))],
+    "encode-mlcae-2048": [*encoding(Case("encoder", "mlcae-knn", 4096, 4096))],
+    "encode-pccnn-2048-few": [*encoding(Case("encoder", "pccnn", 4096, 128))],
+    "encode-pccnn-2048": [*encoding(Case("encoder", "pccnn", 4096, 2048))],
+    "fft-1024-few": [*transforming(Case("fft", window=1024, windows=118))],
+    "fft-4096": [*transforming(Case("fft", window=4096, windows=8192))],
+    "neighbors-1100": [*searching(Case("neighbors", "exact", windows=3300, references=1100))],
+    "neighbors-18600": [*searching(Case("neighbors", "exact", windows=3300, references=18_600))],
+    "neighbors-200000": [*searching(Case("neighbors", "exact", windows=3300, references=200_000))],
 }
 # Short calls are repeated, so that a round outlasts the messages that start and end it.
 REPEATS = {
@@ -100,13 +103,36 @@ ENTRIES = [
 ]
 
 
-@pytest.mark.parametrize(("group", "case", "contender"), ENTRIES)
-def test_stage(benchmark, record_rate, group, case, contender):
-    repeats = REPEATS.get(group, 1)
+@pytest.fixture(scope="module")
+def our_team():
+    """By group; one at a time is kept, for all of that group's peers to be timed beside."""
     with ExitStack() as stack:
-        team = Team(contender, case, stack)
+
+        @lru_cache(maxsize=1)
+        def team_of(group):
+            stack.close()
+            case, contender = GROUPS[group][-1]
+            return Team(contender, case, stack)
+
+        yield team_of
+
+
+@pytest.mark.parametrize(("group", "case", "contender"), ENTRIES)
+def test_stage(benchmark, record, our_team, group, case, contender):
+    """A shared machine's speed drifts, so each round of a peer follows a round of ours."""
+    repeats, ours, our_rates = REPEATS.get(group, 1), our_team(group), []
+    with ExitStack() as stack:
+        team = Team(contender, case, stack) if contender.function else ours
+
+        def before_round():
+            if team is not ours:
+                our_rates.append(ours.rate(repeats))
+            team.draw()
+            return (repeats,), {}
+
         benchmark.group = group
-        benchmark.pedantic(team.run, setup=lambda: team.draw() or ((repeats,), {}), rounds=5)
-    rate = team.size * repeats * case.total / benchmark.stats["median"]
-    benchmark.extra_info["windows_a_second"] = rate
-    record_rate(group, contender.name, rate)
+        benchmark.pedantic(team.run, setup=before_round, rounds=5)
+    rates = team.windows * repeats / np.array(benchmark.stats.stats.data)
+    ratio = float(np.median(our_rates / rates)) if our_rates else None
+    benchmark.extra_info.update(windows_a_second=np.median(rates), ours_over_this=ratio)
+    record(group, contender.name, np.median(rates), ratio)

@@ -21,6 +21,7 @@ _QUERY_BLOCK = {"cpu": 128}
 _GPU_QUERY_BLOCK = 2048
 # Euclidean minima come from a matrix product, whose rounding can swap near ties.
 _SPARE_GROUPS = 3
+_FAR = 1e38
 
 
 class ExactIndex:
@@ -29,10 +30,13 @@ class ExactIndex:
         capacity = padded_size(self._count)
         if capacity > _TILE:
             capacity = -(-self._count // _TILE) * _TILE
-        padded = np.zeros((capacity, references.shape[1]), np.float32)
         # Centred, the product's rounding error follows the spread of the points, not their size.
         self._centre = references.mean(axis=0) * (distance == "euclidean")
-        padded[: self._count] = references - self._centre
+        # A last column holds what each reference adds to its rank, whatever the query.
+        padded = np.zeros((capacity, references.shape[1] + 1), np.float32)
+        padded[: self._count, :-1], padded[self._count :, -1] = references - self._centre, _FAR
+        if distance == "euclidean":
+            padded[:, -1] += np.einsum("nd,nd->n", padded[:, :-1], padded[:, :-1])
         self._references = jax.device_put(padded)
 
     def search(self, queries: Floats, k: int) -> tuple[Floats, Ints]:
@@ -65,24 +69,36 @@ def _search(
     distance: Distance, k: int, references: Array, count: Array, queries: Array
 ) -> tuple[Array, Array]:
     capacity, width = references.shape
-    tile = min(capacity, _TILE)
-    # Larger groups leave fewer minima to sort, but more candidates to measure again.
+    # Larger groups leave fewer minima to search, but more candidates to measure again.
     group = int(np.clip(2 ** round(np.log2(4 * capacity / (k * width)) / 2), 1, 64))
-    exclusion = jnp.where(jnp.arange(capacity) < count, 0, jnp.inf)
+    factors = jnp.concatenate([-2 * queries.T, jnp.ones((1, len(queries)))])
 
-    def group_minima(piece: tuple[Array, Array]) -> Array:
-        points, excluded = piece
+    def group_minima(tile: Array) -> Array:
         if distance == "euclidean":
-            ranking = ((points**2).sum(axis=1) + excluded)[:, None] - 2 * points @ queries.T
+            ranking = tile @ factors  # the squared distance, less the query's own squared length
         else:
-            ranking = excluded[:, None] + _between(distance, points[:, None], queries[None])
+            ranking = tile[:, -1:] + _between(distance, tile[:, None, :-1], queries[None])
         return ranking.reshape(-1, group, len(queries)).min(axis=1)
 
-    tiles = references.reshape(-1, tile, width), exclusion.reshape(-1, tile)
-    minima = jax.lax.map(group_minima, tiles).reshape(-1, len(queries)).T
-    best = jnp.sort(jax.lax.top_k(-minima, min(k + _SPARE_GROUPS, capacity // group))[1])
+    minima = jax.lax.map(group_minima, references.reshape(-1, min(capacity, _TILE), width))
+    best = _least_rows(minima.reshape(-1, len(queries)), min(k + _SPARE_GROUPS, capacity // group))
     candidates = (best[:, :, None] * group + jnp.arange(group)[None, None]).reshape(len(best), -1)
-    points = references.reshape(-1, group, width)[best].reshape(len(best), -1, width)
+    points = references.reshape(-1, group, width)[best, :, :-1].reshape(len(best), -1, width - 1)
     distances = jnp.where(candidates < count, _between(distance, points, queries[:, None]), jnp.inf)
     nearness, places = jax.lax.top_k(-distances, k)
     return -nearness, jnp.take_along_axis(candidates, places, axis=1)
+
+
+def _least_rows(values: Array, count: int) -> Array:
+    """(columns, count): the rows of each column's least values, in the order that they stand.
+
+    A pass for each takes all the columns at once, where `top_k` would take them one by one.
+    """
+    rows = jnp.arange(len(values), dtype=jnp.float32)[:, None]
+
+    def take_least(left: Array, _: None) -> tuple[Array, Array]:
+        row = jnp.where(left == left.min(axis=0)[None], rows, jnp.inf).min(axis=0)
+        return jnp.where(rows == row[None], jnp.inf, left), row
+
+    _, taken = jax.lax.scan(take_least, jnp.where(values < _FAR, values, _FAR), length=count)
+    return jnp.sort(taken.T.astype(jnp.int32))
