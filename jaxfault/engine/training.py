@@ -69,25 +69,27 @@ class _TooWideError(Exception):
 
 def _train_stack(loop: Loop, fits: Sequence[Fit], table: jax.Array) -> list[Trained]:
     state, fixed, examples = _start(loop, fits)
-    epoch, patience = _epoch_program(loop), loop.schedule.patience or np.inf
-    width = len(examples.seed)
+    width, patience = len(examples.seed), loop.schedule.patience or np.inf
     active, best, stale = np.arange(width) < len(fits), np.full(width, np.inf), np.zeros(width)
+    placed = _place(loop, active)
+    epoch = _epoch_program(loop).executable(state, fixed, examples, placed, table, np.int32(0))
     if len(fits) > 1 and (free := _free_bytes(loop)) is not None:
-        program = epoch.executable(state, fixed, examples, _place(loop, active), table, np.int32(0))
-        needs: Any = program.memory_analysis()
+        needs: Any = epoch.memory_analysis()
         if (excess := needs.temp_size_in_bytes / (free * _MEMORY_SHARE)) > 1:
             raise _TooWideError(excess)
     curves: list[list[float]] = [[] for _ in fits]
     for number in range(loop.schedule.epochs):
-        state, losses = epoch(state, fixed, examples, _place(loop, active), table, np.int32(number))
+        state, losses = epoch(state, fixed, examples, placed, table, np.int32(number))
         losses = np.asarray(losses)  # the host's one wait in an epoch
         for index in np.flatnonzero(active):
             curves[index].append(float(losses[index]))
         fell = losses < best * (1 - _LEAST_FALL)
         best, stale = np.where(fell, losses, best), np.where(fell, 0, stale + 1)
-        active = active & np.isfinite(losses) & (stale < patience)
-        if not active.any():
+        going = active & np.isfinite(losses) & (stale < patience)
+        if not going.any():
             break
+        if (going != active).any():
+            active, placed = going, _place(loop, going)
     weights = jax.device_get(fixed | state.parameters | state.statistics)
     return [
         Trained(

@@ -51,4 +51,8 @@ class Features:
     def blocks(self, size: int) -> Iterator[Any]:
         """Arrays of exactly `size` rows, so of one shape. The last repeats rows to fill up."""
         for first in range(0, len(self), size):
-            yield self.table[np.resize(self.rows[first : first + size], size)]
+            rows = self.rows[first : first + size]
+            if len(rows) == size and (np.diff(rows) == 1).all():
+                yield self.table[rows[0] : rows[-1] + 1]  # which copies nothing
+            else:
+                yield self.table[np.resize(rows, size)]

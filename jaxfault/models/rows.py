@@ -17,9 +17,9 @@ _Arrays = TypeVar("_Arrays")
 
 def to_phases(windows: Array, phases: int) -> Array:
     """(batch, samples) to (phases, samples / phases × batch): neighbouring samples as rows."""
-    # In two steps, of which the second moves whole rows: one transposition of three axes is slower.
-    samples = transposed(settled(windows)).reshape(-1, phases, len(windows))
-    return transposed(samples, 1, 0, 2).reshape(phases, -1)
+    # One transposition of all three axes would be slower.
+    positions = settled(transposed(settled(windows)).reshape(-1, phases * len(windows)))
+    return jnp.stack([phase.ravel() for phase in settled(jnp.split(positions, phases, axis=1))])
 
 
 def padded(rows: Array, before: int, after: int) -> Array:
