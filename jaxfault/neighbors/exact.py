@@ -1,7 +1,7 @@
 """Exact nearest neighbours in JAX.
 
 Sorting every distance costs more than computing it. So references are taken in small groups: the
-k nearest lie in the k groups with the smallest minima, and only those groups are sorted.
+k nearest lie in the k groups with the smallest minima, and only those are measured.
 """
 
 from typing import Literal

@@ -115,3 +115,12 @@ def save_figure(figure: Figure, path: Path) -> None:
         raise InputError(f"{path} is no picture's name. End it in {', '.join(_UNDATED)}.")
     with replacing(path) as draft:
         figure.savefig(draft, metadata=_UNDATED[suffix])
+
+
+def plot_curves(panels: Sequence[Panel], path: Path) -> None:
+    """One panel above another."""
+    with house_style():
+        figure, all_axes = new_figure(8, 3 * len(panels), len(panels))
+        for axes, panel in zip(all_axes, panels, strict=True):
+            draw_panel(axes, panel)
+        save_figure(figure, path)

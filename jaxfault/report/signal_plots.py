@@ -1,4 +1,4 @@
-"""Pictures that stand alone: a recording, the evidence for a verdict, and any curves."""
+"""Pictures that stand alone: a recording, and the evidence for a verdict."""
 
 from collections.abc import Mapping, Sequence
 from pathlib import Path
@@ -18,20 +18,9 @@ from jaxfault.report.drawing import (
 )
 from jaxfault.report.table import counted, one_line
 
-__all__ = ["Panel", "plot_curves", "plot_evidence", "plot_signal"]
-
 _WAVEFORM_BINS = 2000
 _MOST_SEGMENTS = 64
 _HIGHEST_ENVELOPE_HZ = 500
-
-
-def plot_curves(panels: Sequence[Panel], path: Path) -> None:
-    """One panel above another."""
-    with house_style():
-        figure, all_axes = new_figure(8, 3 * len(panels), len(panels))
-        for axes, panel in zip(all_axes, panels, strict=True):
-            draw_panel(axes, panel)
-        save_figure(figure, path)
 
 
 def plot_signal(signal: Floats, sample_rate: float, title: str, path: Path) -> None:

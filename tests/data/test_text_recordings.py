@@ -99,6 +99,7 @@ def test_ways_to_state_a_kilohertz(read, text):
         ("a;b\n" + "998;1\n1,002;3\n991;2\n" * 9, "thousands"),
         ("x (m/s²)\n1\n".encode("cp1252"), "not UTF-8"),
         ("time,x\n", "no rows"),
+        ("x\n\uff10.\uff15\n" + rows("{x}"), "line 2 has"),  # full-width digits are no header
         ("x\n#DIV/0!\n" + rows("{x}"), "line 2 has '#DIV/0!'"),
         ("when,x\n" + rows("2024-05-01 10:00:00.{n:03},{x}") + "Total,7", "line 102 has 'Total'"),
     ],

@@ -15,6 +15,14 @@ def test_a_dead_worker_costs_only_its_own_job():
     assert results == {0: 0, 1: 1, 3: 9, 4: 16}
 
 
+def test_the_owners_chore_waits_until_no_job_does():
+    events = []
+    with Workers(1) as pool:
+        for job, _ in pool.map(abs, range(3), meanwhile=lambda: events.append("chore")):
+            events.append(job)
+    assert events == [0, 1, "chore", 2]
+
+
 def test_a_jobs_own_error_reaches_the_caller():
     with Workers(1) as pool, pytest.raises(ZeroDivisionError):
         list(pool.map(lambda n: 1 / n, [0]))

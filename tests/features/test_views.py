@@ -87,3 +87,10 @@ def test_the_ten_real_paderborn_recordings_give_62_whole_spectra_each(shared_dat
         np.testing.assert_allclose(power, variance, rtol=1e-3)
         lengths.append(spectra.shape)
     assert lengths == [(62, 2048)] * 10
+
+
+def test_blocks_hold_the_chosen_rows_whether_or_not_they_are_neighbours():
+    table = np.arange(40, dtype=np.float32).reshape(20, 2)
+    rows = np.array([3, 4, 5, 9, 11, 10, 17, 18])
+    blocks = list(Features(table, rows).blocks(3))
+    np.testing.assert_array_equal(np.concatenate(blocks), table[[*rows, 17]])

@@ -60,10 +60,11 @@ def test_mlcae_outputs_and_gradients_equal_the_plain_network(bins, batch):
             errors = model.reconstruction_error(inputs)
             return errors @ jnp.arange(1.0, batch + 1), (errors, model.embed(inputs))
 
-        return Compiled(jax.grad(loss, has_aux=True), ())
+        return Compiled(jax.grad(loss, argnums=(0, 1), has_aux=True), ())
 
-    ours = outcome(fast)(weights, inputs)
-    assert all(np.abs(gradient).max() > 0 for gradient in ours[0].values())
+    (for_weights, for_inputs), outputs = outcome(fast)(weights, inputs)
+    assert all(np.abs(gradient).max() > 0 for gradient in for_weights.values())
+    ours = (for_weights, for_inputs * scaling["scaling/span"][None]), outputs
     assert_close(ours, outcome(plain)(weights, scaled), 2e-5)
 
 

@@ -53,6 +53,17 @@ def test_fewer_references_than_k_all_vote():
     assert nearest(points, points[:1], 5).indices.tolist() == [[0, 1]]
 
 
+def test_equal_references_are_taken_in_order():
+    points = np.ones((3000, 4), np.float32)
+    assert nearest(points, points[:1], 5).indices.tolist() == [[0, 1, 2, 3, 4]]
+
+
+def test_distances_that_overflow_still_give_distinct_references():
+    points = np.random.default_rng(0).normal(size=(300, 4)).astype(np.float32)
+    (indices,) = nearest(points, np.float32([[3e38, -3e38, 3e38, 0]]), 5).indices
+    assert len(set(indices) & set(range(300))) == 5
+
+
 def test_auto_takes_the_graph_only_for_a_search_large_enough_to_repay_it():
     assert not approximate_pays(55_800, 18_600, 20)
     assert approximate_pays(2_000_000, 1_000_000, 20)

@@ -5,7 +5,8 @@ import pytest
 
 from jaxfault.errors import InputError
 from jaxfault.report import signal_plots
-from jaxfault.report.signal_plots import Panel, plot_curves, plot_evidence, plot_signal
+from jaxfault.report.drawing import Panel, plot_curves
+from jaxfault.report.signal_plots import plot_evidence, plot_signal
 
 
 def texts(path):

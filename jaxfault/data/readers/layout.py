@@ -3,6 +3,7 @@
 import re
 from collections import Counter
 from dataclasses import dataclass
+from unicodedata import normalize
 
 from jaxfault.data.readers.delimited import SPACES, split_fields, to_number
 from jaxfault.errors import InputError
@@ -124,7 +125,10 @@ def _is_spoilt_data(line: str, separator: str, usual: str) -> bool:
     if len(usual) > 1 and kinds[:1] == usual[0] == "S" and ":" in fields[0]:
         return True
     odd = [f for f, kind, wanted in zip(fields, kinds, usual, strict=False) if kind != wanted]
-    return len(kinds) == len(usual) and len(odd) == 1 and bool(_SPOILT.fullmatch(odd[0]))
+    if len(kinds) != len(usual) or not odd:
+        return False
+    in_other_digits = all(to_number(normalize("NFKC", field)) is not None for field in odd)
+    return in_other_digits or (len(odd) == 1 and bool(_SPOILT.fullmatch(odd[0])))
 
 
 def _numbers_the_columns(fields: list[str]) -> bool:

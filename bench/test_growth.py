@@ -1,0 +1,61 @@
+"""Each command at a usual size and at ten times that, with a full compilation cache."""
+
+import numpy as np
+import pytest
+import soundfile
+
+from bench.commands import give
+from tests.manifests import save_rows, signal_of, write_manifest
+
+RUN = "run demo --seeds {seeds} --out seeds"
+# What to give first, untimed, and then what to time.
+CASES = {
+    "run, seeds": ("run demo --epochs 1 --seeds 1 --out warm", RUN),
+    "run finished, seeds": (RUN, RUN),
+    "report, seeds": (RUN, "report seeds --format html"),
+    "run, data": (
+        "run data/manifest.csv --methods mlcae-knn,svm --epochs 1 --seeds 1 --out warm-data",
+        "run data/manifest.csv --methods mlcae-knn,svm --seeds 2 --out data/run",
+    ),
+    "dry run, data": ("run data/manifest.csv --dry-run",) * 2,
+    "fit, data": (
+        "fit data/manifest.csv --epochs 1 --out warm.model",
+        "fit data/manifest.csv --out fit.model",
+    ),
+    "learn, data": (
+        "learn MODEL new/manifest.csv --source data/manifest.csv --out learnt.model --overwrite",
+    )
+    * 2,
+    "predict, length": ("predict MODEL long.wav",) * 2,
+    "predict, files": ("predict MODEL files.csv",) * 2,
+    "inspect, rows": ("inspect long.csv",) * 2,
+}
+
+
+@pytest.fixture(scope="module", params=[1, 10])
+def size(request):
+    return request.param
+
+
+@pytest.fixture(scope="module")
+def folder(size, tmp_path_factory):
+    path = tmp_path_factory.mktemp(f"times-{size}")
+    write_manifest(path / "data", seconds=10 * size)
+    write_manifest(path / "new", labels=["rolling_element"], seed=9, seconds=10 * size)
+    minute = signal_of("inner", seconds=60, rate=48_000) / np.float32(50)
+    soundfile.write(path / "long.wav", np.tile(minute, 6 * size), 48_000)
+    np.savetxt(path / "long.csv", np.resize(minute, 500_000 * size), "%.5f", header="fs=48000")
+    rows = [{"path": f"{number}.wav"} for number in range(100 * size)]
+    for number, row in enumerate(rows):
+        soundfile.write(path / row["path"], minute[: 24_000 + 7 * number], 12_000)
+    save_rows(path / "files.csv", rows)
+    return path
+
+
+@pytest.mark.parametrize("case", CASES)
+def test_growth(benchmark, folder, size, case):
+    first, timed = (command.format(seeds=3 * size) for command in CASES[case])
+    cache = folder.parent / "growth-cache"
+    give(first, folder, cache)
+    benchmark.group = f"ten times the size: {case}"
+    benchmark.pedantic(give, (timed, folder, cache), rounds=1)
