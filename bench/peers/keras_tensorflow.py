@@ -10,8 +10,9 @@ import keras
 import tensorflow as tf
 from keras import layers
 
+from jaxfault.models.mlcae import LATENTS
 from jaxfault.models.pccnn import HIDDEN
-from jaxfault.profiling.workloads import CLASSES, LATENTS, Case
+from jaxfault.profiling.workloads import CLASSES, Case
 
 tf.config.experimental.enable_tensor_float_32_execution(False)  # equal precision
 if os.environ.get("OMP_NUM_THREADS") == "1":

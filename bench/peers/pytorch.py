@@ -8,8 +8,9 @@ import torch
 from torch import nn
 from torch.func import functional_call, stack_module_state, vmap
 
+from jaxfault.models.mlcae import LATENTS
 from jaxfault.models.pccnn import HIDDEN, Backbone
-from jaxfault.profiling.workloads import CLASSES, LATENTS, Case
+from jaxfault.profiling.workloads import CLASSES, Case
 
 DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
 # Equal precision: ours multiplies in float32, where cuDNN would choose TF32.

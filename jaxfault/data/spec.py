@@ -1,5 +1,6 @@
 """One `[[data]]` table of a suite: which recordings make up one machine."""
 
+from collections.abc import Iterable
 from pathlib import PurePath
 from typing import Annotated, Self
 
@@ -12,7 +13,16 @@ Selection = dict[str, Value | Annotated[list[Value], Field(min_length=1)]]
 """Rows whose every named column holds the value, or one of the values."""
 
 _SOURCES = ("dataset", "manifest", "simulated")
-_DATASET_KEYS = ("select", "condition", "conditions", "bearing", "complete", "files", "orders")
+_DATASET_KEYS = (
+    "select",
+    "condition",
+    "conditions",
+    "bearing",
+    "complete",
+    "files",
+    "orders",
+    "seen_in_design",
+)
 
 
 class RigSpec(Settings):
@@ -56,12 +66,23 @@ class DataSpec(Settings):
     complete: bool = Field(False, description="require every bearing in every condition")
     files: tuple[str, ...] = ()
     orders: OrdersSpec = OrdersSpec()
+    seen_in_design: bool = True
+    """False for a part of a set that played no part in the design of any method."""
 
     @property
     def name(self) -> str:
         if self.manifest:
             return self.machine or PurePath(self.manifest).stem
         return self.machine or self.dataset or "rig"
+
+    def is_among(self, machines: Iterable[str]) -> bool:
+        """Whether this is one of those by its name, or a part of one's data set.
+
+        >>> DataSpec(dataset="hit_sm", machine="Rig 2").is_among(["HIT-SM"])
+        True
+        """
+        own = [self.name, *([self.dataset] if self.dataset and self.seen_in_design else [])]
+        return not set(map(_letters, own)).isdisjoint(map(_letters, machines))
 
     @model_validator(mode="after")
     def _check_keys_agree(self) -> Self:
@@ -80,3 +101,7 @@ class DataSpec(Settings):
         if self.files and not self.select:
             raise ValueError("files only limits the download: choose the recordings with select")
         return self
+
+
+def _letters(name: str) -> str:
+    return "".join(filter(str.isalnum, name.casefold()))

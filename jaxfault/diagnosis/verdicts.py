@@ -49,9 +49,9 @@ def diagnose(model: Model, recording: Recording) -> Verdict:
     constant = featureless and recording.signal.min() == recording.signal.max()
     recording = at_model_rate(model, recording)
     view, facts = model.method.view(), Facts.of(recording)
-    starts, length = window_starts(recording, view), view.length(facts)
+    starts, length = window_starts(recording, view)
     if len(recording.signal) // length >= _ENOUGH_WINDOWS:
-        starts = window_starts(recording, view, hop=max(length, view.step(facts)))
+        starts, _ = window_starts(recording, view, hop=max(length, view.step(facts)))
     per_chunk = max(1, _CHUNK_SAMPLES // length)
     chunks = np.split(starts, range(per_chunk, len(starts), per_chunk))
     probabilities = np.concatenate([_weigh(model, recording, chunk) for chunk in chunks])

@@ -69,15 +69,33 @@ class _TooWideError(Exception):
 
 def _train_stack(loop: Loop, fits: Sequence[Fit], table: jax.Array) -> list[Trained]:
     state, fixed, examples = _start(loop, fits)
+    curves: list[list[float]] = [[] for _ in fits]
+    if loop.schedule.epochs:
+        state, curves = _run_epochs(loop, len(fits), state, fixed, examples, table)
+    weights = jax.device_get(fixed | state.parameters | state.statistics)
+    return [
+        Trained(
+            {name: stacked[index] for name, stacked in weights.items()},
+            curve,
+            len(curve) * len(fit.features) * (1 if fit.target is None else 2),
+        )
+        for index, (fit, curve) in enumerate(zip(fits, curves, strict=True))
+    ]
+
+
+def _run_epochs(
+    loop: Loop, count: int, state: Any, fixed: Weights, examples: Examples, table: jax.Array
+) -> tuple[Any, list[list[float]]]:
+    """The last state, and the losses of the first `count` fits, each until it has stopped."""
     width, patience = len(examples.seed), loop.schedule.patience or np.inf
-    active, best, stale = np.arange(width) < len(fits), np.full(width, np.inf), np.zeros(width)
+    active, best, stale = np.arange(width) < count, np.full(width, np.inf), np.zeros(width)
     placed = _place(loop, active)
     epoch = _epoch_program(loop).executable(state, fixed, examples, placed, table, np.int32(0))
-    if len(fits) > 1 and (free := _free_bytes(loop)) is not None:
+    if count > 1 and (free := _free_bytes(loop)) is not None:
         needs: Any = epoch.memory_analysis()
         if (excess := needs.temp_size_in_bytes / (free * _MEMORY_SHARE)) > 1:
             raise _TooWideError(excess)
-    curves: list[list[float]] = [[] for _ in fits]
+    curves: list[list[float]] = [[] for _ in range(count)]
     for number in range(loop.schedule.epochs):
         state, losses = epoch(state, fixed, examples, placed, table, np.int32(number))
         losses = np.asarray(losses)  # the host's one wait in an epoch
@@ -90,15 +108,7 @@ def _train_stack(loop: Loop, fits: Sequence[Fit], table: jax.Array) -> list[Trai
             break
         if (going != active).any():
             active, placed = going, _place(loop, going)
-    weights = jax.device_get(fixed | state.parameters | state.statistics)
-    return [
-        Trained(
-            {name: stacked[index] for name, stacked in weights.items()},
-            curve,
-            len(curve) * len(fit.features) * (1 if fit.target is None else 2),
-        )
-        for index, (fit, curve) in enumerate(zip(fits, curves, strict=True))
-    ]
+    return state, curves
 
 
 def _start(loop: Loop, fits: Sequence[Fit]) -> tuple[Any, Weights, Examples]:

@@ -22,6 +22,7 @@ class Facts:
     rpm: float | None = None
     orders: FaultOrders = field(default_factory=FaultOrders)
     samples: int = 0
+    """In the stretch that windows are cut from."""
 
     @classmethod
     def of(cls, recording: Recording) -> "Facts":

@@ -48,6 +48,7 @@ class LevelOnly(VotingMethod):
     """Nothing but RMS. Where this does well, loudness gives the label away."""
 
     name = "level-only"
+    version = 2
     seeded = False
 
     def view(self) -> View:

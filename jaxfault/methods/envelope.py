@@ -26,7 +26,8 @@ from jaxfault.models.fault_net import FaultNet, jitter
 
 class Envelope(NetworkMethod):
     name = "envelope"
-    developed_on = ("CWRU", "HIT-SM", "Paderborn", "UESTC", "Simulated rig")
+    developed_on = ("CWRU", "HIT-SM", "Paderborn", "UESTC")
+    version = 2
     revolutions = None
 
     # Another machine is always far from the training windows, so distance would reject it whole.
@@ -57,14 +58,18 @@ class Envelope(NetworkMethod):
         return cross_entropy(model(jitter(batch.inputs, batch.key)), batch)
 
     def engine_fits(self, trainings: Sequence[TrainingSet]) -> list[Fit]:
-        rows = [
-            training_rows(np.asarray(t.features), _places(t.classes)[t.labels]) for t in trainings
-        ]
-        tables = Features.sharing_a_table([features for features, _ in rows])
-        return [
-            Fit(training.seed, table, labels, class_balancing(labels))
-            for training, table, (_, labels) in zip(trainings, tables, rows, strict=True)
-        ]
+        distinct = {t.features: _places(t.classes)[t.labels] for t in trainings}  # seeds share them
+        rows, labels = zip(
+            *(training_rows(np.asarray(real), places) for real, places in distinct.items()),
+            strict=True,
+        )
+        prepared = {
+            real: (table, own, class_balancing(own))
+            for real, table, own in zip(
+                distinct, Features.sharing_a_table(rows), labels, strict=True
+            )
+        }
+        return [Fit(training.seed, *prepared[training.features]) for training in trainings]
 
     def embed(self, fitted: Fitted, features: Features) -> Floats:
         return infer(self.blueprint(fitted), fitted.weights, _logits, features)

@@ -1,23 +1,25 @@
 """Approximate nearest neighbours, on pynndescent's graph."""
 
+from functools import partial
+
 import numpy as np
 
 from jaxfault.arrays import Floats, Ints
-from jaxfault.neighbors.exact import Distance, ExactIndex
+from jaxfault.neighbors.exact import Distance, exact_search
 from jaxfault.stopwatch import stage
 
 # Latent spaces are separate clusters, and queries from another condition fall between them. With
 # pynndescent's 30 edges and a search for k alone, 5% of CWRU's neighbours were missed.
 _GRAPH_DEGREE = 60
-_SEARCH_WIDTH = 0.2
+SEARCH_WIDTH = 0.2
 
 
 class ApproximateIndex:
-    def __init__(self, references: Floats, distance: Distance, k: int, seed: int = 0) -> None:
+    def __init__(self, references: Floats, distance: Distance, k: int) -> None:
         with stage("compilation"):
             from pynndescent import NNDescent  # many seconds, so only when it is wanted
 
-        self._exact = ExactIndex(references, distance)
+        self._exact = partial(exact_search, references, distance=distance)
         # Duplicates tie the graph in knots, so it holds each point once and we count the copies.
         points, owner, self._copies = np.unique(
             references, axis=0, return_inverse=True, return_counts=True
@@ -26,25 +28,25 @@ class ApproximateIndex:
         degree = max(_GRAPH_DEGREE, k)
         self._graph = None
         if len(points) > 2 * degree:
-            self._graph = NNDescent(points, distance, n_neighbors=degree, random_state=seed)
+            self._graph = NNDescent(points, distance, n_neighbors=degree, random_state=0)
             self._graph.prepare()
 
-    def search(self, queries: Floats, k: int, width: float = _SEARCH_WIDTH) -> tuple[Floats, Ints]:
+    def search(self, queries: Floats, k: int, width: float = SEARCH_WIDTH) -> tuple[Floats, Ints]:
         """Distances and indices, (queries, k) each. A larger `width` is slower and surer."""
         if self._graph is None:
-            return self._exact.search(queries, k)
+            return self._exact(queries, k)
         found = self._graph.query(queries, max(_GRAPH_DEGREE, k), epsilon=width)
         points, distances = (columns[:, :k] for columns in found)
         # A neighbour that was not found comes back as a valid index at an infinite distance.
         lost = ~np.isfinite(distances).all(axis=1) | (points < 0).any(axis=1)
         distances, indices = self._with_copies(distances, points)
         if lost.any():
-            distances[lost], indices[lost] = self._exact.search(queries[lost], k)
+            distances[lost], indices[lost] = self._exact(queries[lost], k)
         return distances, indices
 
     def recall(self, queries: Floats, distances: Floats) -> float:
         """The share of the neighbours found that are as near as the true k-th."""
-        true_distances, _ = self._exact.search(queries, distances.shape[1])
+        true_distances, _ = self._exact(queries, distances.shape[1])
         return float(np.mean(distances <= true_distances[:, -1:] * (1 + 1e-4)))
 
     def _with_copies(self, distances: Floats, points: Ints) -> tuple[Floats, Ints]:

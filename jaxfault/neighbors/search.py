@@ -8,7 +8,7 @@ import numpy as np
 from jaxfault.arrays import Floats, Ints
 from jaxfault.choices import Search
 from jaxfault.neighbors.approximate import ApproximateIndex
-from jaxfault.neighbors.exact import Distance, ExactIndex
+from jaxfault.neighbors.exact import Distance, exact_search
 
 _RECALL_QUERIES = 5000
 
@@ -33,7 +33,7 @@ def nearest(
         pays = distance != "chi-square" and approximate_pays(len(queries), *references.shape)
         search = "approx" if pays else "exact"
     if search == "exact":
-        return Neighbors(*ExactIndex(references, distance).search(queries, k))
+        return Neighbors(*exact_search(references, queries, k, distance))
     index = ApproximateIndex(references, distance, k)
     distances, indices = index.search(queries, k)
     sample = slice(None, None, -(-len(queries) // _RECALL_QUERIES))

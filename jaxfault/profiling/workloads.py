@@ -15,14 +15,14 @@ from jaxfault.features.views import Facts, Spectrum
 from jaxfault.methods.base import Fitted
 from jaxfault.methods.lookup import built_in
 from jaxfault.methods.network import NetworkMethod
-from jaxfault.neighbors.approximate import ApproximateIndex
-from jaxfault.neighbors.exact import ExactIndex
+from jaxfault.models.mlcae import LATENTS
+from jaxfault.neighbors.approximate import SEARCH_WIDTH, ApproximateIndex
+from jaxfault.neighbors.exact import exact_search
 from jaxfault.stopwatch import stage
 
 Stage = Literal["fft", "encoder", "train", "neighbors"]
 
 CLASSES = 4
-LATENTS = 20
 K = 5
 
 
@@ -38,7 +38,7 @@ class Case:
     stack: int = 1
     epochs: int = 1
     references: int = 0
-    width: float = 0.2
+    width: float = SEARCH_WIDTH
     """Of the approximate search."""
 
     @property
@@ -161,7 +161,7 @@ def _neighbors(case: Case) -> Workload:
 
     if case.method == "exact":
         flops = 2 * LATENTS * case.references * case.windows
-        return Workload(lambda q: ExactIndex(references).search(q, K), draw, lambda: (flops, moved))
+        return Workload(lambda q: exact_search(references, q, K), draw, lambda: (flops, moved))
     with stage("compilation"):  # numba's, on a small graph, so that it is not taken for building
         ApproximateIndex(references[:500], "euclidean", K).search(references[:2], K)
     graph = ApproximateIndex(references, "euclidean", K)
@@ -174,8 +174,10 @@ def _neighbors(case: Case) -> Workload:
 
 
 def _flops(function: Callable[..., Any], *arguments: Any) -> float:
-    analysis: Any = jax.jit(function).lower(*arguments).cost_analysis()
-    return float(analysis["flops"]) if analysis else 0.0
+    """Counted for a CPU on any device: a GPU's backend counts nothing until it has compiled."""
+    on_host = jax.device_put(arguments, jax.devices("cpu")[0])
+    analysis: Any = jax.jit(function).lower(*on_host).cost_analysis()
+    return float(analysis["flops"])
 
 
 def _bytes(fitted: Fitted) -> int:

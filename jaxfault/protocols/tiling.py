@@ -1,7 +1,7 @@
 """Cutting a split into one method's windows."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, fields
+from dataclasses import dataclass, fields, replace
 from typing import Any
 
 import numpy as np
@@ -21,6 +21,7 @@ class Windows:
 
     recording: Ints
     start: Ints
+    length: Ints
     calibration: Bools
     reference: Bools
 
@@ -36,7 +37,7 @@ def tile(
 ) -> Windows:
     """Every window lies wholly inside one span, so spans that do not meet share no sample.
 
-    `hops` replaces the view's step on the machines that it names.
+    `hops` replaces the step of a view that counts in samples, on the machines that it names.
     """
     pieces = [
         _tile_span(span, split, recordings[span.recording], view, hops) for span in split.spans
@@ -58,7 +59,7 @@ def tile(
     chosen = np.sort(np.concatenate(kept))
     windows = windows[chosen]
     roles = settled_roles(labels[chosen], windows.calibration, windows.reference)
-    return Windows(windows.recording, windows.start, *roles)
+    return Windows(windows.recording, windows.start, windows.length, *roles)
 
 
 def evenly(total: int, count: int) -> Ints:
@@ -73,34 +74,35 @@ def evenly(total: int, count: int) -> Ints:
 
 def window_starts(
     recording: Recording, view: View, start: float = 0, stop: float = 1, hop: int | None = None
-) -> Ints:
-    """The windows between two shares of a recording's length. There must be at least one."""
-    facts = Facts.of(recording)
-    if lack := view.lacks(facts):
-        raise InputError(f"{recording.name}: {lack}")
-    length, size = view.length(facts), len(recording.signal)
+) -> tuple[Ints, int]:
+    """The windows between two shares of a recording, and their length. There must be one."""
+    size = len(recording.signal)
     first, last = int(start * size), int(stop * size)
-    if last - first < length:
-        part = (
-            "" if last - first == size else f" in the {stop - start:.0%} on one side of the split"
-        )
+    facts = replace(Facts.of(recording), samples=last - first)
+    part = "" if last - first == size else f" in the {stop - start:.0%} on one side of the split"
+    if lack := view.lacks(Facts.of(recording)):
+        raise InputError(f"{recording.name}: {lack}")
+    if lack := view.lacks(facts):
+        raise InputError(f"{recording.name},{part}: {lack}")
+    if last - first < (length := view.length(facts)):
         raise InputError(
             f"{recording.name} is shorter than one window: it has {last - first:,} samples{part} "
             f"at {facts.sample_rate:g} Hz, and a window takes {length:,} "
             f"({length / facts.sample_rate:.3g} s). Record for longer, or leave it out."
         )
-    return np.arange(first, last - length + 1, hop or view.step(facts))
+    return np.arange(first, last - length + 1, hop or view.step(facts)), length
 
 
 def _tile_span(
     span: Span, split: Split, recording: Recording, view: View, hops: Mapping[str, int]
-) -> tuple[Ints, Ints, Bools, Bools]:
-    starts = window_starts(recording, view, span.start, span.stop, hops.get(recording.machine))
+) -> tuple[Ints, Ints, Ints, Bools, Bools]:
+    hop = hops.get(recording.machine) if view.needs_one_rate else None
+    starts, length = window_starts(recording, view, span.start, span.stop, hop)
     if split.lottery:
         draws = np.random.default_rng(span.recording).random(len(starts))
         starts = starts[(split.lottery[0] <= draws) & (draws < split.lottery[1])]
-    calibration, reference = calibration_stretch(starts, view.length(Facts.of(recording)))
-    return np.full(len(starts), span.recording), starts, calibration, reference
+    owners, lengths = np.full(len(starts), span.recording), np.full(len(starts), length)
+    return owners, starts, lengths, *calibration_stretch(starts, length)
 
 
 def calibration_stretch(starts: Ints, length: int) -> tuple[Bools, Bools]:

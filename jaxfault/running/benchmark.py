@@ -54,13 +54,13 @@ def run(
             failures = carry_out(
                 plan, folder, compute, observer, placement, _page_writer if page else None
             )
-        finished = folder.finished_fits()
+        finished, failed = folder.finished_fits(), len(unfinished(plan, folder))
         invocation = Invocation(
             command=command,
             date=datetime.now(UTC).isoformat(timespec="seconds"),
             wall_seconds=round(perf_counter() - began, 2),
-            fits_trained=len(waiting) - len(unfinished(plan, folder)),
-            fits_failed=len(failures),
+            fits_trained=len(waiting) - failed,
+            fits_failed=failed,
             fits_reused=len(plan.fits) - len(waiting),
             train_windows=sum(
                 fit.windows.get("training", 0)

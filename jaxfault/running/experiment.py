@@ -7,6 +7,7 @@ from hashlib import sha256
 from typing import Any
 
 from jaxfault.data.recording import Recording
+from jaxfault.data.spec import DataSpec
 from jaxfault.features.views import View
 from jaxfault.methods.base import Method
 from jaxfault.methods.lookup import code_version
@@ -82,7 +83,10 @@ class Experiment:
             },
             data=self.corpus.data,
             tasks=[self._task_record(task) for task in self.tasks],
-            methods={name: _method_record(method, seeds) for name, method in self.methods.items()},
+            methods={
+                name: _method_record(method, seeds, file.data)
+                for name, method in self.methods.items()
+            },
             published_note=published.note if published else "",
             published={
                 metric: {
@@ -109,13 +113,14 @@ class Experiment:
         )
 
 
-def _method_record(method: Method, seeds: int) -> MethodRecord:
+def _method_record(method: Method, seeds: int, data: Sequence[DataSpec]) -> MethodRecord:
+    here = [spec.name for spec in data if spec.is_among(method.developed_on)]
     return MethodRecord(
         settings=method.model_dump(mode="json"),
         version=code_version(type(method)),
         seeds=seeds,
         seeded=method.seeded,
         adapts=method.adapts,
-        developed_on=list(method.developed_on),
+        developed_on=list(dict.fromkeys([*method.developed_on, *here])),
         selection=method.selection_rule(),
     )

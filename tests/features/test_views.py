@@ -79,7 +79,7 @@ def test_the_ten_real_paderborn_recordings_give_62_whole_spectra_each(shared_dat
     )
     view, lengths = Spectrum(4096, 4096), []
     for recording in recordings:
-        starts = window_starts(recording, view)
+        starts, _ = window_starts(recording, view)
         spectra = view.features(recording.signal, starts, Facts.of(recording)).astype(float)
         # Parseval: the bins hold the windows' variance, with the last one counted once.
         power = (2 * (spectra**2).sum(axis=1) - spectra[:, -1] ** 2) / 4096**2

@@ -53,6 +53,19 @@ def test_fewer_references_than_k_all_vote():
     assert nearest(points, points[:1], 5).indices.tolist() == [[0, 1]]
 
 
+@pytest.mark.parametrize(("width", "outlier"), [(1, 0), (2, 0), (20, 1e7)])
+def test_exact_search_is_exact_where_a_product_rounds_neighbours_away(width, outlier):
+    rng = np.random.default_rng(0)
+    points, queries = (
+        np.float32(rng.integers(4, size=(n, 1)) + rng.normal(0, 0.003, (n, width)))
+        for n in (6000, 300)
+    )
+    points[0] += outlier
+    oracle = NearestNeighbors(n_neighbors=5, algorithm="kd_tree").fit(points.astype(float))
+    distances, _ = oracle.kneighbors(queries.astype(float))
+    np.testing.assert_allclose(nearest(points, queries, 5).distances, distances, rtol=1e-3)
+
+
 def test_equal_references_are_taken_in_order():
     points = np.ones((3000, 4), np.float32)
     assert nearest(points, points[:1], 5).indices.tolist() == [[0, 1, 2, 3, 4]]
