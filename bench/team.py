@@ -1,6 +1,7 @@
 """One contender on all of the machine: a pinned process a core, or one process with threads."""
 
 import os
+import shutil
 from collections.abc import Callable
 from contextlib import ExitStack
 from dataclasses import dataclass, field
@@ -14,6 +15,11 @@ import numpy as np
 from jaxfault.engine.device import Compute
 from jaxfault.engine.workers import Workers
 from jaxfault.profiling.workloads import Case, workload
+
+ON_GPU = shutil.which("nvidia-smi") is not None
+"""Then a contender that cannot reach the card fails, and is never timed on the CPU instead."""
+# Either library would otherwise take most of a GPU's memory from the other.
+_SHARING = {"XLA_PYTHON_CLIENT_PREALLOCATE": "false", "TF_FORCE_GPU_ALLOW_GROWTH": "true"}
 
 
 @dataclass(frozen=True)
@@ -33,8 +39,7 @@ class Team:
             pool = stack.enter_context(Workers(loky.cpu_count()))
             size, self._each = len(pool), pool.each
         else:
-            # JAX would otherwise take most of a GPU's memory, even in a peer's process.
-            executor = loky.ProcessPoolExecutor(1, env={"XLA_PYTHON_CLIENT_PREALLOCATE": "false"})
+            executor = loky.ProcessPoolExecutor(1, env=_SHARING)
             stack.callback(executor.shutdown, kill_workers=True)
             size, self._each = 1, lambda *call: [executor.submit(*call).result()]
         self.windows = size * case.total
@@ -64,7 +69,7 @@ def _prepare(contender: Contender, case: Case) -> None:
         module, name = contender.function.split(".")
         run = getattr(import_module(f"bench.peers.{module}"), name)(case, **contender.options)
     else:
-        _member["context"] = Compute().activated()
+        _member["context"] = Compute(device="gpu" if ON_GPU else "cpu").activated()
         _member["context"].__enter__()
     _member.update(run=run, draw=ours.draw, rng=np.random.default_rng(os.getpid()))
     _draw()

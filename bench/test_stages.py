@@ -1,6 +1,5 @@
 """Each stage beside its peers, small and large, on the workloads of `jaxfault profile`."""
 
-import shutil
 from contextlib import ExitStack
 from dataclasses import replace
 from functools import lru_cache
@@ -8,10 +7,9 @@ from functools import lru_cache
 import numpy as np
 import pytest
 
-from bench.team import Contender, Team
+from bench.team import ON_GPU, Contender, Team
 from jaxfault.profiling.workloads import Case
 
-ON_GPU = shutil.which("nvidia-smi") is not None
 STACK = 32
 
 

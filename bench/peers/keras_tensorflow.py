@@ -10,10 +10,12 @@ import keras
 import tensorflow as tf
 from keras import layers
 
+from bench.team import ON_GPU
 from jaxfault.models.mlcae import LATENTS
 from jaxfault.models.pccnn import HIDDEN
 from jaxfault.profiling.workloads import CLASSES, Case
 
+assert not ON_GPU or tf.config.list_physical_devices("GPU"), "install tensorflow[and-cuda]"
 tf.config.experimental.enable_tensor_float_32_execution(False)  # equal precision
 if os.environ.get("OMP_NUM_THREADS") == "1":
     tf.config.threading.set_intra_op_parallelism_threads(1)

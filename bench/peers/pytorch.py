@@ -8,11 +8,12 @@ import torch
 from torch import nn
 from torch.func import functional_call, stack_module_state, vmap
 
+from bench.team import ON_GPU
 from jaxfault.models.mlcae import LATENTS
 from jaxfault.models.pccnn import HIDDEN, Backbone
 from jaxfault.profiling.workloads import CLASSES, Case
 
-DEVICE = "cuda" if torch.cuda.is_available() else "cpu"
+DEVICE = "cuda" if ON_GPU else "cpu"
 # Equal precision: ours multiplies in float32, where cuDNN would choose TF32.
 torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
 torch.backends.cudnn.benchmark = True

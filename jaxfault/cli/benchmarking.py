@@ -82,6 +82,8 @@ def run(
         "out": out,
         "sample_rate": sample_rate,
         "channel": channel,
+        "overwrite": overwrite,
+        "placement": jaxfault.Slurm.checked(cluster, "--slurm") if slurm else None,
         "compute": jaxfault.Compute(
             device=device, precision=precision, deterministic=deterministic
         ),
@@ -92,8 +94,6 @@ def run(
     with showing_progress() as observer:
         result = jaxfault.run(
             suite,
-            overwrite=overwrite,
-            placement=jaxfault.Slurm.checked(cluster, "--slurm") if slurm else None,
             observer=observer,
             command=shlex.join(["jaxfault", *sys.argv[1:]]),
             **asked,

@@ -33,8 +33,9 @@ def fit(
         Path | None, typer.Option("--from", metavar="MODEL", help="A PCCNN to transfer.")
     ] = None,
     transfer: Annotated[
-        Literal["head", "dense", "finetune"], typer.Option(help="With --from.")
-    ] = "finetune",
+        Literal["head", "dense", "finetune"] | None,
+        typer.Option(help="With --from. [default: finetune]"),
+    ] = None,
     seed: options.Seed = 0,
     epochs: options.Epochs = None,
     data: options.Data = None,
@@ -46,13 +47,15 @@ def fit(
     """Fit a model to all of a source's recordings."""
     from jaxfault.cli.progress import showing_progress
 
+    if transfer and not start:
+        raise InputError("--transfer needs a model to start from. Give one with --from.")
     check_free(out, overwrite)
     with showing_progress() as observer:
         model = jaxfault.fit(
             source,
             method,
             start=start,
-            transfer=transfer,
+            transfer=transfer or "finetune",
             seed=seed,
             epochs=epochs,
             data=data,

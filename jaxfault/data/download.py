@@ -3,6 +3,7 @@
 import shlex
 import shutil
 import subprocess
+import sys
 import urllib.error
 import urllib.request
 import zipfile
@@ -31,9 +32,9 @@ _MOST_LISTED = 20
 
 def get_dataset(
     name: str,
-    root: Path | None,
-    source_folder: Path | None,
-    announce: Callable[[str], None],
+    root: str | Path | None = None,
+    source_folder: str | Path | None = None,
+    announce: Callable[[str], None] = lambda message: print(message, file=sys.stderr),
     files: Sequence[str] | None = None,
 ) -> Path:
     """Build a set under `root`, unless it is there, and return its folder.
@@ -42,7 +43,7 @@ def get_dataset(
     the rest are downloaded. `files` are globs that limit the set to some of its official files.
     """
     definition = _definition(name)
-    if source_folder is not None and not source_folder.is_dir():
+    if source_folder is not None and not Path(source_folder).is_dir():
         raise InputError(f"{source_folder} is not a folder. Give the folder that holds the files.")
     store = data_root(root)
     if built := find_build(name, store, files):
@@ -53,7 +54,7 @@ def get_dataset(
         # Two runs that start together would otherwise append to the same partial download.
         with FileLock(cache / "tmp" / f"{name}.lock"):
             if source_folder is not None:
-                _adopt(name, source_folder, wanted, cache, announce)
+                _adopt(name, Path(source_folder), wanted, cache, announce)
             return _build(definition, wanted, files, store, cache, announce)
     except (OSError, subprocess.CalledProcessError, zipfile.BadZipFile) as error:
         raise InputError(

@@ -36,10 +36,10 @@ FORMATS: dict[str, tuple[Callable[[Path], list[Column]], int]] = {
 
 
 def read_recording(
-    path: Path, *, channel: str | None = None, sample_rate: float | None = None
+    path: str | Path, *, channel: str | None = None, sample_rate: float | None = None
 ) -> Recording:
     """Read a file's only channel, or the one with this name or column number (from 1)."""
-    with blaming(path):
+    with blaming(path := Path(path)):
         chosen = _choose(read_columns(path), (channel or "").strip())
         rate = settle_rate(chosen.clues, sample_rate)
         if rate is None:

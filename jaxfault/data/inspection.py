@@ -41,9 +41,9 @@ class Inspection:
     note: str = ""
 
 
-def inspect_file(path: Path, *, sample_rate: float | None = None) -> Inspection:
+def inspect_file(path: str | Path, *, sample_rate: float | None = None) -> Inspection:
     """Summarise every channel. An unknown rate is no error: this is how users find the names."""
-    with blaming(path):
+    with blaming(path := Path(path)):
         channels = {n: c for n, c in enumerate(read_columns(path), 1) if isinstance(c, Channel)}
         summaries = tuple(_summarise(n, channel, sample_rate) for n, channel in channels.items())
     for summary in summaries:

@@ -141,14 +141,13 @@ def read_manifest(
 def load_manifest(
     path: Path,
     *,
-    labelled: bool = True,
     sample_rate: float | None = None,
     channel: str | None = None,
 ) -> Iterator[Recording]:
     """Yield the recordings one at a time, then raise one error for all that could not be read."""
     problems: list[Problem] = []
     first_rows: dict[tuple[str, int], int] = {}
-    for row in read_manifest(path, labelled=labelled, sample_rate=sample_rate, channel=channel):
+    for row in read_manifest(path, sample_rate=sample_rate, channel=channel):
         try:
             recording = row.load()
         except InputError as error:

@@ -12,10 +12,10 @@ from platformdirs import user_data_path
 from jaxfault.errors import InputError
 
 
-def data_root(root: Path | None) -> Path:
+def data_root(root: str | Path | None) -> Path:
     """`root`, else the folder that bearing-datasets is set to use, else one for this user."""
     if root is not None:
-        return root.expanduser().resolve()
+        return Path(root).expanduser().resolve()
     configured: Path | None = bearing_datasets.get_root()[0]
     return configured or user_data_path("jaxfault", appauthor=False) / "datasets"
 

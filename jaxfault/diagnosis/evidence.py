@@ -2,10 +2,16 @@
 
 from pathlib import Path
 
-from jaxfault.data.recording import Recording
+import numpy as np
+from numpy.lib.stride_tricks import sliding_window_view
+
+from jaxfault.arrays import Floats
+from jaxfault.data.recording import FaultOrders, Recording
 from jaxfault.diagnosis.verdicts import Verdict
 from jaxfault.errors import InputError
-from jaxfault.features.evidence import FaultLines, evidence_spectrum, fault_harmonics
+from jaxfault.features.envelope import envelope_spectra
+from jaxfault.features.fault_lines import CLASSES, HARMONICS, impact_orders
+from jaxfault.features.fault_view import FaultLines
 from jaxfault.features.views import Facts
 from jaxfault.report.signal_plots import plot_evidence
 
@@ -13,9 +19,24 @@ from jaxfault.report.signal_plots import plot_evidence
 def draw_evidence(verdict: Verdict, recording: Recording, path: Path) -> None:
     if lack := FaultLines().lacks(Facts.of(recording)):
         raise InputError(f"{verdict.path}: no evidence can be drawn: {lack}")
-    orders, decibels = evidence_spectrum(
-        recording.signal, recording.sample_rate, recording.rpm or 0
-    )
-    marks = {label: each.tolist() for label, each in fault_harmonics(recording.orders).items()}
     title = f"{verdict.path}: {verdict.prediction} ({verdict.confidence:.0%})"
-    plot_evidence(orders, decibels, marks, title, path)
+    plot_evidence(*evidence_spectrum(recording), fault_harmonics(recording.orders), title, path)
+
+
+def evidence_spectrum(recording: Recording) -> tuple[Floats, Floats]:
+    """Orders, and the envelope spectrum in decibels over its noise floor, in its clearest band."""
+    assert recording.rpm
+    view, facts = FaultLines(), Facts.of(recording)
+    windows = sliding_window_view(recording.signal, view.length(facts))[:: view.step(facts)]
+    samples_per_turn = recording.sample_rate * 60 / recording.rpm
+    spectra = (envelope_spectra(window[None], samples_per_turn) for window in windows)
+    first = next(spectra)
+    total = sum((each.prominence for each in spectra), start=first.prominence)
+    decibels = total[0, :, 1].max(axis=0) / len(windows) * 10 / np.log(10)
+    return first.step * np.arange(len(decibels)), decibels
+
+
+def fault_harmonics(orders: FaultOrders) -> dict[str, list[float]]:
+    """The orders to mark for each fault type whose order is known."""
+    pairs = zip(CLASSES[1:], impact_orders(orders), strict=True)
+    return {label: (order * HARMONICS).tolist() for label, order in pairs if order}

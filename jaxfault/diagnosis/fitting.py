@@ -1,6 +1,7 @@
 """`jaxfault fit`: a model from all of a source's recordings, with a held-out estimate."""
 
 from collections.abc import Iterable, Sequence
+from itertools import chain
 from pathlib import Path
 from statistics import fmean
 from tempfile import TemporaryDirectory
@@ -15,6 +16,7 @@ from jaxfault.methods.base import Method
 from jaxfault.methods.pccnn import Pccnn, Transfer
 from jaxfault.protocols.base import grouped_by
 from jaxfault.protocols.bearings import Grouped
+from jaxfault.protocols.leakage import fingerprint_checksums
 from jaxfault.protocols.task import Split
 from jaxfault.results.folder import RunFolder
 from jaxfault.results.model_file import load_fit, save_fit
@@ -28,6 +30,7 @@ from jaxfault.suites.loading import Suite, load_suite
 from jaxfault.suites.variants import Request, choose, variants
 
 _START = "start"
+_CHECKSUMS_KEPT = 16  # of each recording: enough to know a part of it by
 
 
 def fit(
@@ -99,8 +102,12 @@ def train_model(
         raise InputError(f"{suite.name} has one class alone. Add recordings of another.")
     plan = Plan(_START if start else None)
     key = plan.add_kept(experiment, method.name, method, everything, seed)
+    checksums = [fingerprint_checksums(prints) for prints in corpus.prints]
+    inherited = start.facts.trained_on if start else []
     try:
-        if start and {d.sha256 for d in start.facts.data} & {d.sha256 for d in corpus.data}:
+        if inherited is None:
+            raise InputError("The model that it starts from does not say what it has trained on.")
+        if not set(inherited).isdisjoint(chain.from_iterable(checksums)):
             raise InputError("The model that it starts from has trained on these recordings.")
         experiment.tasks = protocol.tasks(corpus.recordings)
         folds, obstacle = experiment.record(1).tasks, ""
@@ -123,6 +130,7 @@ def train_model(
         )
     view = method.view()
     by_label = grouped_by("label", corpus.recordings).items()
+    kept = (checksum for own in checksums for checksum in own[:_CHECKSUMS_KEPT])
     facts = ModelFacts(
         method=method.name,
         version=method.version,
@@ -134,6 +142,7 @@ def train_model(
             if all(is_featureless(corpus.recordings[index].signal) for index in members)
         ],
         data=corpus.data,
+        trained_on=None if inherited is None else sorted({*inherited, *kept}),
         estimate=estimate,
         versions=package_versions(),
     )

@@ -34,6 +34,9 @@ class ModelFacts(BaseModel):
     featureless_classes: list[str]
     """Those whose every training recording was mere noise, and which noise may so be called."""
     data: list[DataRecord]
+    trained_on: list[int] | None = None
+    """Checksums by which to know its recordings again, and those of the models that it started
+    from. None if one of those models did not keep them."""
     estimate: Estimate
     versions: dict[str, str]
 

@@ -27,18 +27,18 @@ def infer(
     blueprint: Blueprint, weights: Weights, forward: Forward, features: Features, seed: int = 0
 ) -> Floats:
     """`forward` of every window. `seed` matters only to a `forward` that draws noise."""
-    if current_compute().devices()[0].platform == "cpu":
+    compute = current_compute()
+    if compute.devices()[0].platform == "cpu":
         batch, size = _CPU_BATCH, _CPU_BATCH * _CPU_BATCHES
     else:
         batch = size = int(np.clip(_GPU_BLOCK_VALUES // np.prod(features.shape[1:]), 32, 4096))
     weights = jax.device_put({name: weights[name] for name in blueprint.names() if name in weights})
+    program = Compiled(_run, (blueprint, forward, batch), deterministic=compute.deterministic)
     executable, outputs = None, []
     for number, block in enumerate(features.blocks(size)):
         batches = -(-min(size, len(features) - number * size) // batch)
         arguments = weights, block, np.array([seed, number, batches], np.uint32)
-        executable = executable or Compiled(_run, (blueprint, forward, batch)).executable(
-            *arguments
-        )
+        executable = executable or program.executable(*arguments)
         outputs.append(executable(*arguments))
     return np.concatenate(outputs)[: len(features)]
 

@@ -94,7 +94,7 @@ class Loop:
             return jax.tree.map(partial(jnp.where, step < due), advanced, carry)
 
         # A GPU waits for the host in each round of a loop whose length it does not know. A CPU
-        # does not, and there one compilation serves training sets of any size.
+        # does not, and there one compilation serves training sets of many sizes.
         longest = -(-len(examples.rows) // self.schedule.batch_size)
         bound = due if self.mesh is None else longest
         return jax.lax.fori_loop(0, bound, advance, (state, jnp.zeros(())))

@@ -14,8 +14,8 @@ from jaxfault.engine.inference import infer
 from jaxfault.engine.learner import Batch
 from jaxfault.engine.training import Fit
 from jaxfault.errors import InputError
-from jaxfault.features.evidence import FaultLines
 from jaxfault.features.fault_lines import CLASSES
+from jaxfault.features.fault_view import FaultLines
 from jaxfault.features.practice import MOST_ROWS, training_rows
 from jaxfault.features.table import Features
 from jaxfault.features.views import View

@@ -5,11 +5,11 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from jaxfault.arrays import Floats
+from jaxfault.arrays import Floats, Ints
 from jaxfault.choices import Search
 from jaxfault.methods.base import Fitted, Method, Scores, TrainingSet
 from jaxfault.neighbors.exact import Distance
-from jaxfault.neighbors.search import nearest, vote
+from jaxfault.neighbors.search import nearest
 from jaxfault.stopwatch import stage
 
 
@@ -39,3 +39,9 @@ class VotingMethod(Method):
         shares = vote(labels[found.indices], len(fitted.classes))
         recall = {} if found.recall is None else {"neighbor_recall": found.recall}
         return Scores(np.log(np.maximum(shares, 1e-30)), recall)
+
+
+def vote(labels: Ints, classes: int) -> Floats:
+    """Each class's share of the (queries, k) neighbours' labels."""
+    shares: Floats = (labels[:, :, None] == np.arange(classes)).mean(axis=1)
+    return shares

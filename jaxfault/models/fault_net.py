@@ -5,6 +5,7 @@ import jax.numpy as jnp
 from flax import nnx
 
 _FAULTS = 3
+_WIDTH = 32
 _RULED_OUT = -30.0
 
 
@@ -19,12 +20,12 @@ class FaultNet(nnx.Module):
     A fault type whose readings are all zero has no known order, and is ruled out.
     """
 
-    def __init__(self, readings: int, *, rngs: nnx.Rngs, width: int = 32) -> None:
-        self.read = nnx.Linear(readings, width, rngs=rngs)
-        self.fault_bias = nnx.Param(jnp.zeros((1, _FAULTS, 1, width)))
-        self.refine = nnx.Linear(width, width, rngs=rngs)
-        self.compare = nnx.Linear(3 * width, width, rngs=rngs)
-        self.score = nnx.Linear(width, 1, rngs=rngs)
+    def __init__(self, readings: int, *, rngs: nnx.Rngs) -> None:
+        self.read = nnx.Linear(readings, _WIDTH, rngs=rngs)
+        self.fault_bias = nnx.Param(jnp.zeros((1, _FAULTS, 1, _WIDTH)))
+        self.refine = nnx.Linear(_WIDTH, _WIDTH, rngs=rngs)
+        self.compare = nnx.Linear(3 * _WIDTH, _WIDTH, rngs=rngs)
+        self.score = nnx.Linear(_WIDTH, 1, rngs=rngs)
 
     def __call__(self, features: jax.Array) -> jax.Array:
         hidden = nnx.relu(self.read(features) + self.fault_bias[...])

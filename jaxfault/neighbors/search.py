@@ -3,7 +3,6 @@
 from typing import NamedTuple
 
 import jax
-import numpy as np
 
 from jaxfault.arrays import Floats, Ints
 from jaxfault.choices import Search
@@ -51,9 +50,3 @@ def approximate_pays(queries: int, references: int, width: int) -> bool:
     exact = queries * references * (2e-10 + 1.5e-11 * width)
     approximate = 30 + (references * 1e-4 + queries * 1e-4) * (1 + width / 100)
     return approximate < exact
-
-
-def vote(labels: Ints, classes: int) -> Floats:
-    """Each class's share of the (queries, k) neighbours' labels."""
-    shares: Floats = (labels[:, :, None] == np.arange(classes)).mean(axis=1)
-    return shares

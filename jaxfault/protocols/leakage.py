@@ -1,6 +1,7 @@
 """What a task's two sides share. Shared samples stop a run; the rest is stated in every table."""
 
 from collections.abc import Sequence
+from hashlib import sha256
 
 import numpy as np
 
@@ -24,6 +25,11 @@ def fingerprints(signal: Floats) -> frozenset[bytes]:
     snippets = signal[(peaks + stretch * np.arange(count))[:, None] + np.arange(_SNIPPET)]
     levels = 1 + np.count_nonzero(np.diff(np.sort(snippets, axis=1), axis=1), axis=1)
     return frozenset(snippet.tobytes() for snippet in snippets[levels >= _FEWEST_LEVELS])
+
+
+def fingerprint_checksums(prints: frozenset[bytes]) -> list[int]:
+    """In rising order, so that the first few are a fair sample. They give no samples away."""
+    return sorted(int.from_bytes(sha256(snippet).digest()[:6]) for snippet in prints)
 
 
 def check_leakage(

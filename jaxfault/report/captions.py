@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from jaxfault.report.table import Context, counted, sentences
+from jaxfault.report.table import Context, counted, family, sentences
 from jaxfault.results.record import DataRecord, PartRecord, TaskRecord
 from jaxfault.results.statistics import LEAST_SPARE_RECORDINGS
 
@@ -63,9 +63,9 @@ def _by_method(facts: dict[str, str]) -> str:
         return next(iter(facts.values()))
     of_family: dict[str, set[str]] = {}
     for name, fact in facts.items():
-        of_family.setdefault(name.partition("[")[0], set()).add(fact)
+        of_family.setdefault(family(name), set()).add(fact)
     holders: dict[str, dict[str, None]] = {}
     for name, fact in facts.items():
-        stem = name.partition("[")[0]
+        stem = family(name)
         holders.setdefault(fact, {})[stem if len(of_family[stem]) == 1 else name] = None
     return "; ".join(f"{fact} ({', '.join(names)})" for fact, names in holders.items())

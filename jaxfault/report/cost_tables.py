@@ -5,8 +5,8 @@ from collections.abc import Iterator
 
 import pandas as pd
 
-from jaxfault.report.study import Study, direction, family
-from jaxfault.report.table import BLANK, Table, counted, percent, sentences
+from jaxfault.report.study import Study, direction
+from jaxfault.report.table import BLANK, Table, counted, family, percent, sentences
 from jaxfault.results.run import Run
 
 _STAGES = ("fft", "compilation", "training", "encoding", "classification")

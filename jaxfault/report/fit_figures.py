@@ -7,6 +7,7 @@ import pandas as pd
 import pyarrow.dataset
 import pyarrow.parquet
 from matplotlib.ticker import MaxNLocator
+from sklearn.manifold import TSNE
 
 from jaxfault.arrays import Floats
 from jaxfault.report.drawing import (
@@ -131,8 +132,6 @@ def _embeddings(study: Study) -> Figures:
 
 
 def _flattened(points: Floats) -> Floats:
-    from sklearn.manifold import TSNE
-
     perplexity = min(30, (len(points) - 1) / 3)
     model = TSNE(perplexity=perplexity, max_iter=400, init="random", random_state=0, angle=0.7)
     plane: Floats = model.fit_transform(points)

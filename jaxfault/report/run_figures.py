@@ -16,7 +16,7 @@ _MOST_EXAMPLES = 12
 
 
 def example_gallery(study: Study) -> Gallery:
-    note = f"The start of one recording of each class, up to {_MOST_EXAMPLES}, as it was recorded."
+    note = f"The start of one recording of each class, up to {_MOST_EXAMPLES}."
     return Gallery("Example signals and spectra", note, _examples(study))
 
 

@@ -7,7 +7,7 @@ from functools import cached_property
 import numpy as np
 
 from jaxfault.report.captions import ADAPTS, DEVELOPED, INCOMPLETE, SEEDS_ONLY, context, legend
-from jaxfault.report.table import BLANK, Context, Table, percent
+from jaxfault.report.table import BLANK, Context, Table, family, percent
 from jaxfault.results.record import PartRecord, TaskRecord
 from jaxfault.results.run import Run
 from jaxfault.results.samples import Samples
@@ -162,10 +162,6 @@ def studies(run: Run) -> Iterator[Study]:
 
 def direction(task: TaskRecord) -> str:
     return f"{task.source}->{task.target}"
-
-
-def family(method: str) -> str:
-    return method.partition("[")[0]
 
 
 def interval(found: Estimate | None, sign: str = "") -> str:

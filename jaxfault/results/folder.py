@@ -3,16 +3,17 @@
 import json
 import shutil
 from collections.abc import Iterator, Mapping
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
 from filelock import FileLock, Timeout
+from pydantic import ValidationError
 
 from jaxfault.atomic import write_text
 from jaxfault.errors import InputError
-from jaxfault.results.record import FitRecord
+from jaxfault.results.record import FitRecord, RunRecord
 
 _FILES = (
     "run.json",
@@ -73,6 +74,20 @@ class RunFolder:
         taken += ["fits"] * any(self.path.glob("fits/[!.]*"))
         return f"{', '.join(taken)}, which this run did not write" if taken else ""
 
+    def check(self, identity: Identity, overwrite: bool = False) -> None:
+        """Raise `InputError` unless this run may add to the folder, or may replace its run."""
+        a_run = self._holds_a_run()
+        if not (overwrite and a_run) and (conflict := self.conflict(identity)):
+            mend = ", or pass --overwrite to replace that run" if a_run else ""
+            raise InputError(f"{self.path} holds {conflict}. Choose another --out{mend}.")
+
+    def _holds_a_run(self) -> bool:
+        """One of ours: other tools write a run.json too."""
+        with suppress(FileNotFoundError, ValidationError):
+            RunRecord.model_validate_json((self.path / "run.json").read_bytes())
+            return True
+        return self._identity.exists()
+
     @contextmanager
     def claimed(self, identity: Identity, overwrite: bool = False) -> Iterator[None]:
         """Hold the folder for one run, which adds to an earlier one only if the two agree."""
@@ -94,16 +109,13 @@ class RunFolder:
             lock.release()
 
     def _take_over(self, identity: Identity, overwrite: bool) -> None:
-        a_run = self._identity.exists() or (self.path / "run.json").exists()
-        if overwrite and a_run:
+        if overwrite and self._holds_a_run():
             for name in reversed(_FOLDERS):  # the identity goes last, in case this is cut short
                 if name == "fits":
                     for file in _FILES:
                         (self.path / file).unlink(missing_ok=True)
                 shutil.rmtree(self.path / name, ignore_errors=True)
-        if conflict := self.conflict(identity):
-            mend = ", or pass --overwrite to replace that run" if a_run else ""
-            raise InputError(f"{self.path} holds {conflict}. Choose another --out{mend}.")
+        self.check(identity)
         held = json.loads(self._identity.read_text("utf-8")) if self._identity.exists() else {}
         write_text(self._identity, json.dumps(held | dict(identity), indent=1))
         # What a killed run left behind.

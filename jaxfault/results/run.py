@@ -1,9 +1,9 @@
 """A finished run: writing its summary files, and reading them back."""
 
 import json
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 
 import pandas as pd
@@ -38,23 +38,29 @@ class Run:
     def scores(self) -> pd.DataFrame:
         """method, task, seed, metric, value."""
         types = dict(zip(SCORE_COLUMNS, (str, str, int, str, float), strict=True))
-        scores = pd.read_csv(self._file("scores.csv"), dtype=types, na_filter=False)
+        scores = self._table(
+            "scores.csv", partial(pd.read_csv, usecols=SCORE_COLUMNS, dtype=types, na_filter=False)
+        )
         return scores.assign(task=scores.task.map(from_text))
 
     @cached_property
     def counts(self) -> pd.DataFrame:
         """method, seed, task, recording, label, prediction (the top class), unknown, windows."""
-        return pd.read_parquet(self._file("counts.parquet"))
+        return self._table("counts.parquet", pd.read_parquet)
 
     @cached_property
     def fits(self) -> pd.DataFrame:
         """A row a fit, as `FitRecord`, with columns such as `seconds.training` for its tables."""
-        return pd.read_parquet(self._file("fits.parquet"))
+        return self._table("fits.parquet", pd.read_parquet)
 
-    def _file(self, name: str) -> Path:
-        if not (self.path / name).is_file():
-            raise InputError(f"{self.path} lacks {name}. Run its command again to restore it.")
-        return self.path / name
+    def _table(self, name: str, read: Callable[[Path], pd.DataFrame]) -> pd.DataFrame:
+        try:
+            return read(self.path / name)
+        except FileNotFoundError:
+            fault = f"lacks {name}"
+        except ValueError:
+            fault = f"has a damaged {name}"
+        raise InputError(f"{self.path} {fault}. Run its command again to restore it.")
 
 
 def load_run(path: str | Path) -> Run:
@@ -84,7 +90,7 @@ def save_run(path: Path, record: RunRecord, fits: Sequence[FitRecord]) -> Run:
     ]
     table = pd.DataFrame(sorted(scores), columns=SCORE_COLUMNS)
     text, file = table.to_csv(index=False, lineterminator="\n"), path / "scores.csv"
-    if not (file.exists() and file.read_text("utf-8") == text):
+    if not (file.exists() and file.read_bytes() == text.encode()):
         (path / "report.html").unlink(missing_ok=True)  # a page must never outlive its scores
         write_text(file, text)
     counts = [(fit.method, fit.seed, *row) for fit in fits for row in fit.counts]

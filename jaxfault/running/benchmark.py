@@ -1,7 +1,9 @@
 """`jaxfault run`: a suite in, a run folder out."""
 
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from datetime import UTC, datetime
+from functools import partial
+from importlib import import_module
 from pathlib import Path
 from time import perf_counter
 
@@ -9,11 +11,11 @@ from jaxfault.choices import Search
 from jaxfault.engine.device import Compute
 from jaxfault.results.record import Invocation
 from jaxfault.results.run import Run
+from jaxfault.running.by_products import save_examples
 from jaxfault.running.corpus import Sources
-from jaxfault.running.evidence import save_examples
 from jaxfault.running.gathering import gather
 from jaxfault.running.observer import Observer
-from jaxfault.running.placement import Placement, carry_out, unfinished
+from jaxfault.running.placement import Placement, carry_out, resolved, unfinished
 from jaxfault.running.preparation import prepare
 from jaxfault.stopwatch import measured
 from jaxfault.suites.variants import Request
@@ -43,17 +45,16 @@ def run(
     again. `sample_rate` and `channel` fill a manifest's empty cells. `page` draws report.html.
     """
     began = perf_counter()
-    compute, observer = compute or Compute(), observer or Observer()
-    compute = placement.check(compute) if placement else compute.resolved()
+    compute, observer = resolved(compute, placement), observer or Observer()
     sources = Sources(data, sample_rate, channel)
     prepared = prepare(suite, methods, seeds, epochs, neighbors, sources, compute, observer)
     plan, folder = prepared.plan, prepared.folder(out, overwrite)
+    # The page's libraries take a second to import, which can pass while the last fits train.
+    meanwhile = partial(import_module, "jaxfault.report.page") if page else None
     with folder.claimed(prepared.identity, overwrite):
         waiting, earlier = unfinished(plan, folder), folder.finished_keys()
         with measured() as features:
-            failures = carry_out(
-                plan, folder, compute, observer, placement, _page_writer if page else None
-            )
+            failures = carry_out(plan, folder, compute, observer, placement, meanwhile)
         finished, failed = folder.finished_fits(), len(unfinished(plan, folder))
         invocation = Invocation(
             command=command,
@@ -81,14 +82,7 @@ def run(
         )
         observer.scored(result)
         if page and not (folder.path / "report.html").exists():
-            _page_writer()([result], folder.path / "report.html")
+            from jaxfault.report.page import write_page
+
+            write_page([result], folder.path / "report.html")
     return result
-
-
-def _page_writer() -> Callable[[Sequence[Run], Path], None]:
-    """Its libraries take a second to import, which can pass while the last fits train."""
-    import sklearn.manifold  # noqa: F401
-
-    from jaxfault.report.page import write_page
-
-    return write_page

@@ -20,7 +20,7 @@ from jaxfault.methods.deciding import Prediction, fit_with_rejector, predict
 from jaxfault.results.metrics import score_task
 from jaxfault.results.model_file import load_fit, save_fit
 from jaxfault.results.record import FitRecord
-from jaxfault.running.evidence import save_embedding, save_predictions
+from jaxfault.running.by_products import save_embedding, save_predictions
 from jaxfault.running.jobs import Job, PlannedFit, Result
 from jaxfault.running.tables import Sample
 from jaxfault.stopwatch import Costs, measured

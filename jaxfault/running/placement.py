@@ -64,6 +64,11 @@ class InThisProcess(Placement):
             yield job, None
 
 
+def resolved(compute: Compute | None, placement: Placement | None) -> Compute:
+    compute = compute or Compute()
+    return placement.check(compute) if placement else compute.resolved()
+
+
 def unfinished(plan: Plan, folder: RunFolder) -> list[PlannedFit]:
     return [fit for fit in plan.fits if not fit.is_finished(folder)]
 

@@ -17,7 +17,7 @@ import jaxfault
 from jaxfault import FaultOrders, InputError, Recording, diagnose
 from jaxfault.data.rig import ORDERS, Bearing, simulate_signal
 from jaxfault.stopwatch import measured
-from tests.manifests import signal_of, write_manifest
+from tests.manifests import read_rows, save_rows, signal_of, write_manifest
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
@@ -129,6 +129,24 @@ def test_a_pccnn_moves_to_another_machine_with_its_convolutions(models, tmp_path
         jaxfault.fit(other, start=models["svm"])
     with pytest.raises(InputError, match="source-only"):
         jaxfault.fit(other, "cmd")
+
+
+def test_no_estimate_is_given_on_recordings_that_a_model_or_its_ancestor_has_seen(
+    models, manifest, tmp_path
+):
+    def moved(source, start):
+        return jaxfault.fit(source, start=start, transfer="head", epochs=1)
+
+    child = moved(write_manifest(tmp_path / "other", seed=70), models["pccnn[window=512]"])
+    assert child.facts.estimate.scores
+    # The first model's recordings, trimmed, under other names.
+    rows = read_rows(manifest)
+    for number, row in enumerate(rows):
+        np.save(tmp_path / f"{number}.npy", np.load(manifest.parent / row["path"])[700:])
+        row["path"] = f"{number}.npy"
+    estimate = moved(save_rows(tmp_path / "renamed.csv", rows), child).facts.estimate
+    assert not estimate.scores
+    assert "has trained on these" in estimate.split
 
 
 def test_envelope_carries_to_another_machine_at_any_gain_and_rate():

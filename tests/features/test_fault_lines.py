@@ -2,15 +2,14 @@ import numpy as np
 import pytest
 from scipy.signal import resample_poly
 
-from jaxfault.data.recording import FaultOrders
+from jaxfault.data.recording import FaultOrders, Recording
 from jaxfault.data.rig import ORDERS, Bearing, simulate_signal
-from jaxfault.features.evidence import (
+from jaxfault.diagnosis.evidence import evidence_spectrum, fault_harmonics
+from jaxfault.features.fault_lines import CLASSES, FEATURE_SHAPE, fault_features, line_height
+from jaxfault.features.fault_view import (
     FEWEST_SAMPLES_PER_TURN,
     FEWEST_TURNS,
-    evidence_spectrum,
-    fault_harmonics,
 )
-from jaxfault.features.fault_lines import CLASSES, FEATURE_SHAPE, fault_features, line_height
 
 RATE, RPM = 12_000, 1800
 
@@ -58,7 +57,7 @@ def test_the_smallest_window_of_silence_or_noise_gives_finite_features(level):
 
 @pytest.mark.parametrize("seconds", [0.7, 5])
 def test_the_evidence_peaks_at_a_marked_harmonic(seconds):
-    orders, decibels = evidence_spectrum(signal("outer", seconds), RATE, RPM)
+    orders, decibels = evidence_spectrum(Recording("a", signal("outer", seconds), RATE, rpm=RPM))
     peak = orders[np.where(orders > 1, decibels, 0).argmax()]
     assert np.abs(fault_harmonics(ORDERS)["outer"] - peak).min() < 0.05
 

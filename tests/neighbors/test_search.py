@@ -2,8 +2,9 @@ import numpy as np
 import pytest
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
+from jaxfault.methods.voting import vote
 from jaxfault.neighbors.approximate import ApproximateIndex
-from jaxfault.neighbors.search import approximate_pays, nearest, vote
+from jaxfault.neighbors.search import approximate_pays, nearest
 from jaxfault.profiling.workloads import latents
 
 

@@ -187,3 +187,27 @@ def test_a_dry_run_counts_fits_and_writes_nothing(manifest, tmp_path):
     (download,) = jaxfault.forecast("paderborn", data=tmp_path / "data").downloads
     assert "18 files" in download
     assert not (tmp_path / "data").exists()
+
+
+def test_another_tools_run_is_neither_overwritten_nor_promised_by_a_dry_run(manifest, tmp_path):
+    (tmp_path / "figures").mkdir()
+    for name in ("run.json", "figures/thesis.pdf"):
+        (tmp_path / name).write_text("{}")
+    for call in (jaxfault.run, jaxfault.forecast):
+        with pytest.raises(InputError, match=r"did not write\. Choose another --out\.$"):
+            call(manifest, methods=["level-only"], out=tmp_path, overwrite=True)
+    assert (tmp_path / "figures" / "thesis.pdf").exists()
+
+
+def test_a_damaged_table_is_named_and_the_same_command_restores_it(manifest, tmp_path):
+    counts = run(manifest, tmp_path, ["level-only"]).counts
+    for name in ("counts.parquet", "scores.csv"):
+        (tmp_path / name).write_bytes(b"\xffPAR")
+        with pytest.raises(InputError, match=f"damaged {name}"):
+            jaxfault.render_report([tmp_path])
+    assert run(manifest, tmp_path, ["level-only"]).counts.equals(counts)
+
+
+def test_envelope_reads_each_side_of_a_time_split_as_one_shorter_window(tmp_path):
+    result = run("demo-open-set", tmp_path, ["envelope"], seeds=1, epochs=1)
+    assert (result.counts.windows == 1).all()

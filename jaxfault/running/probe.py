@@ -1,0 +1,66 @@
+"""How fast a method is on this machine, from a few short fits."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+import psutil
+
+from jaxfault.engine.device import Compute
+from jaxfault.features.table import Features
+from jaxfault.methods.base import Method, TrainingSet
+from jaxfault.methods.deciding import fit_with_rejector, predict
+from jaxfault.protocols.tiling import settled_roles
+from jaxfault.running.jobs import PlannedFit
+from jaxfault.stopwatch import measured
+
+_PROBE_WINDOWS = 256
+
+
+@dataclass(frozen=True)
+class Rates:
+    """Seconds for a window in each part of a fit."""
+
+    each_epoch: float
+    once: float
+    testing: float
+    compilation: float
+    memory_bytes: int
+
+    def seconds(self, fit: PlannedFit) -> float:
+        training = self.once + self.each_epoch * getattr(fit.method, "epochs", 1)
+        tests = sum(len(sample.rows) for _, sample in fit.tests)
+        variants = len({result.name for result in fit.results})
+        return training * len(fit.train.rows) + self.testing * tests * variants
+
+
+def probe(job: tuple[Method, tuple[int, ...], tuple[str, ...]]) -> Rates:
+    """Time fits of one epoch and of three, on random windows, once they are compiled."""
+    method, shape, classes = job
+    features = Features.of(np.random.default_rng(0).random((_PROBE_WINDOWS, *shape), np.float32))
+    labels, nothing = np.arange(_PROBE_WINDOWS) % len(classes), np.zeros(_PROBE_WINDOWS, bool)
+    roles = settled_roles(labels, nothing, ~nothing)
+    training = TrainingSet(
+        features, labels, classes, 0, *roles, features if method.adapts else None
+    )
+
+    def lasting(method: Method, epochs: int) -> Method:
+        return method.model_copy(update={"epochs": epochs} if hasattr(method, "epochs") else {})
+
+    with Compute(device="cpu").activated():
+        if earlier := method.pretraining():
+            training = replace(training, pretrained=lasting(earlier, 1).fit(training))
+        costs = []
+        for epochs in (1, 1, 3):
+            with measured() as cost:
+                (fitted,) = fit_with_rejector(lasting(method, epochs), [training])
+                next(predict([method], fitted, features))
+            costs.append(cost.seconds)
+    short, long = (
+        {k: v / _PROBE_WINDOWS for k, v in c.items() if k != "compilation"} for c in costs[1:]
+    )
+    each_epoch = max(0, long["training"] - short["training"]) / 2
+    testing = short["encoding"] + short["classification"]
+    once = max(0, sum(short.values()) - testing - each_epoch)
+    return Rates(
+        each_epoch, once, testing, costs[0]["compilation"], psutil.Process().memory_info().rss
+    )
