@@ -30,6 +30,13 @@ def _in_words(model: type[Settings], problem: Mapping[str, Any]) -> str:
         return inside + unknown_name("key", path[-1], _keys_at(model, path[:-1]))
     if problem["type"] == "missing":
         return f"The key {'.'.join(path)} is missing."
+    if problem["type"] == "union_tag_invalid":
+        kinds = problem["ctx"]["expected_tags"].replace("'", "").split(", ")
+        return f"In {'.'.join(path)}: {unknown_name('kind', problem['ctx']['tag'], kinds)}"
+    if problem["type"] in ("tuple_type", "list_type"):
+        key, value = ".".join(path), problem["input"]
+        mended = f"[[{key}]]" if isinstance(value, Mapping) else f"[{value!r}]"
+        return f"{key} must be a list. Write {mended}."
     message = problem["msg"].removeprefix("Value error, ")
     given = "" if isinstance(problem["input"], Mapping) else f" is {problem['input']!r}"
     return f"{'.'.join(path)}{given}: {message}.".removeprefix(": ")

@@ -1,5 +1,6 @@
 """Writes a folder of simulated recordings, pump/, to follow docs/your-data.md with."""
 
+from itertools import count
 from pathlib import Path
 
 import soundfile
@@ -11,13 +12,13 @@ RESONANCES = {"normal": 1500, "inner": 2600, "outer": 3700, "rolling_element": 4
 HEADER = "path,label,condition,rpm\n"
 
 folder = Path("pump")
-folder.mkdir()
+folder.mkdir(exist_ok=True)
+seeds = count()
 
 
 def record(name, label, rpm):
     bearing = Bearing(label, resonance=RESONANCES[label], severity=2)
-    seed = len(list(folder.iterdir()))
-    signal = simulate_signal(bearing, rpm=rpm, seconds=4, sample_rate=RATE, seed=seed)
+    signal = simulate_signal(bearing, rpm=rpm, seconds=4, sample_rate=RATE, seed=next(seeds))
     soundfile.write(folder / name, signal / 50, RATE)
     return f"{name},{label},{rpm} rpm,{rpm}\n"
 

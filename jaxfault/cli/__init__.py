@@ -1,10 +1,11 @@
 """Arguments, progress and messages. Commands import what they need late, so --help is instant."""
 
 import sys
+from typing import Annotated
 
 import typer
 
-from jaxfault.cli import benchmarking, data, diagnosing, profiling
+from jaxfault.cli import benchmarking, data, fitting, predicting, profiling
 from jaxfault.cli.output import say
 from jaxfault.errors import InputError
 from jaxfault.garbage import collect_seldom
@@ -15,14 +16,34 @@ app = typer.Typer(
     add_completion=False,
     rich_markup_mode=None,
     pretty_exceptions_enable=False,
+    context_settings={"help_option_names": ["-h", "--help"]},
 )
+
+
+def _show_version(asked: bool) -> None:
+    if asked:
+        from importlib.metadata import version
+
+        print(f"jaxfault {version('jaxfault')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _options(
+    version: Annotated[
+        bool, typer.Option("--version", callback=_show_version, help="Show the version and exit.")
+    ] = False,
+) -> None:
+    pass
+
+
 app.command()(benchmarking.run)
 app.command()(benchmarking.report)
 app.command("list")(benchmarking.list_all)
 app.command()(data.inspect)
-app.command()(diagnosing.fit)
-app.command()(diagnosing.predict)
-app.command()(diagnosing.learn)
+app.command()(fitting.fit)
+app.command()(predicting.predict)
+app.command()(fitting.learn)
 app.command()(profiling.profile)
 app.add_typer(data.app, name="data")
 

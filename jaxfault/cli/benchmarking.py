@@ -91,13 +91,14 @@ def run(
     if dry_run:
         _show_forecast(jaxfault.forecast(suite, **asked))
         return
-    with showing_progress() as observer:
-        result = jaxfault.run(
-            suite,
-            observer=observer,
-            command=shlex.join(["jaxfault", *sys.argv[1:]]),
-            **asked,
-        )
+    command = shlex.join(["jaxfault", *sys.argv[1:]])
+    try:
+        with showing_progress() as observer:
+            result = jaxfault.run(suite, observer=observer, command=command, **asked)
+    except KeyboardInterrupt:
+        again = "without --overwrite, " * overwrite + "the same command goes on from them"
+        say(f"Stopped. Finished fits are saved, and {again}.")
+        raise
     say(f"Saved in {result.path}. The page is {result.path / 'report.html'}.")
     if failures := result.record.invocations[-1].fits_failed:
         say(f"{failures} fits failed. The same command tries them again.")
@@ -115,7 +116,7 @@ def _show_forecast(forecast: Any) -> None:
             ("Fits", f"{forecast.fits}, of which {forecast.finished} are in {forecast.folder}"),
             (
                 "Time",
-                f"about {forecast.seconds:,.0f} s on {forecast.workers} local cores",
+                f"about {max(forecast.seconds, 1):,.0f} s on {forecast.workers} local cores",
             ),
             ("Memory", f"about {forecast.memory_bytes / 1e9:.1f} GB"),
         ]
@@ -123,7 +124,7 @@ def _show_forecast(forecast: Any) -> None:
 
 
 def report(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN...", help="Run folders.")],
+    runs: Annotated[list[Path], typer.Argument(metavar="RUN", help="Run folders.")],
     format: Annotated[Format, typer.Option(help="html has the figures too.")] = "table",
 ) -> None:
     """Print the tables of one run or several."""

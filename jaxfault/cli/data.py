@@ -52,7 +52,7 @@ def inspect(
         print(json.dumps(asdict(found)))
     else:
         header = [
-            "Column",
+            "#",
             "Channel",
             "Hz",
             "Samples",
@@ -81,6 +81,7 @@ def inspect(
 
         recording = jaxfault.read_recording(file, channel=channel, sample_rate=sample_rate)
         plot_signal(recording.signal, recording.sample_rate, file.name, plot)
+        say(f"Saved {plot}.")
     if found.note:
         say(found.note)
 

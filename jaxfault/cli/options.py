@@ -27,9 +27,10 @@ SampleRate = Annotated[
 Channel = Annotated[
     str | None, typer.Option(metavar="NAME", help="A name, or a column number from 1.")
 ]
-Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace what is at --out.")]
+Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier output.")]
 DeviceOption = Annotated[Device, typer.Option(help="auto takes a GPU if there is one.")]
 PrecisionOption = Annotated[Precision, typer.Option(help="Of the products in training.")]
+Model = Annotated[Path, typer.Argument(metavar="MODEL", help="A model file.")]
 MethodFile = Annotated[
     Path | None, typer.Option(metavar="FILE.py", help="Your own method, if the model is of one.")
 ]

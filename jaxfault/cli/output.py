@@ -38,7 +38,11 @@ def show_table(
 
 def check_free(path: Path | None, overwrite: bool) -> None:
     """Refuse, before any work is done, to write over a file unasked."""
-    if path is not None and path.is_dir():
+    if path is None:
+        return
+    if path.is_dir():
         raise InputError(f"{path} is a folder. Name a file to write.")
-    if path is not None and path.exists() and not overwrite:
+    if file := next(filter(Path.is_file, path.parents), None):
+        raise InputError(f"{file} is a file, so {path.name} cannot go inside it. Name a folder.")
+    if path.exists() and not overwrite:
         raise InputError(f"{path} exists already. Choose another name, or pass --overwrite.")

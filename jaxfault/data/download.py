@@ -18,7 +18,7 @@ from filelock import FileLock
 from rich.filesize import decimal
 
 from jaxfault.data.official import OfficialFile, adopt_files, official_files
-from jaxfault.data.store import build_name, data_root, find_build
+from jaxfault.data.store import build_name, check_is_store, data_root, find_build
 from jaxfault.errors import InputError, unknown_name
 
 _HOSTS = {
@@ -69,6 +69,8 @@ def pending_download(name: str, root: Path | None, files: Sequence[str] | None) 
     store = data_root(root)
     if find_build(name, store, files):
         return None
+    if root is not None:
+        check_is_store(store, name)
     definition = _definition(name)
     missing = _missing(official_files(definition["dir"], files), store / "_raw" / "sha256")
     return f"{name}: {_amount(missing)} into {store}. Licence: {definition['license']}."

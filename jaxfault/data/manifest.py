@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
-from jaxfault.data.files import blaming, check_size, read_recording
+from jaxfault.data.files import FORMATS, blaming, check_size, read_recording
 from jaxfault.data.readers.delimited import (
     TEXT_SUFFIXES,
     open_text,
@@ -95,6 +95,8 @@ def read_manifest(
     missing file is left for its row's `load` to report.
     """
     with blaming(path):
+        if path.suffix.lower() in FORMATS.keys() - TEXT_SUFFIXES:
+            raise InputError("it is a recording. List it in a manifest: a CSV file of path,label.")
         check_size(path, MAX_MANIFEST_BYTES)
         with open_text(path) as file:
             names, table = read_sheet(file.readlines())

@@ -10,6 +10,10 @@ from jaxfault.errors import InputError
 
 UNKNOWN = "unknown"
 """The verdict for what belongs to no known class; therefore never a label."""
+LABELS = ("normal", "inner", "outer", "rolling_element")
+"""Those of the public sets and the simulated rig."""
+
+_HIGHEST_ORDER = {"bpfi": 100, "bpfo": 100, "bsf": 50, "ftf": 1}
 
 
 @dataclass(frozen=True)
@@ -20,6 +24,13 @@ class FaultOrders:
     bpfo: float | None = None
     bsf: float | None = None
     ftf: float | None = None
+
+    def mistake(self) -> str:
+        """What is wrong with the first that cannot be an order; empty if all can."""
+        for name, order in vars(self).items():
+            if order and order >= _HIGHEST_ORDER[name]:
+                return f"{name} {order:g} looks like Hz. Divide it by the shaft speed in Hz."
+        return ""
 
 
 @dataclass(frozen=True, eq=False)

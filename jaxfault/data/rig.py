@@ -7,11 +7,10 @@ from typing import Self
 import numpy as np
 
 from jaxfault.arrays import Floats
-from jaxfault.data.recording import FaultOrders, Provenance, Recording
+from jaxfault.data.recording import LABELS, FaultOrders, Provenance, Recording
 from jaxfault.data.spec import DataSpec, RigSpec
 
 SAMPLE_RATE = 12_000.0
-LABELS = ("normal", "inner", "outer", "rolling_element")
 RPM = {"S0": 1800.0, "S1": 1700.0, "S2": 1600.0, "S3": 1500.0}
 ORDERS = FaultOrders(bpfi=5.4152, bpfo=3.5848, bsf=2.3568, ftf=0.3983)  # a 6205
 

@@ -6,11 +6,11 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from jaxfault.arrays import Floats
-from jaxfault.data.recording import FaultOrders, Recording
+from jaxfault.data.recording import LABELS, FaultOrders, Recording
 from jaxfault.diagnosis.verdicts import Verdict
 from jaxfault.errors import InputError
 from jaxfault.features.envelope import envelope_spectra
-from jaxfault.features.fault_lines import CLASSES, HARMONICS, impact_orders
+from jaxfault.features.fault_lines import HARMONICS, impact_orders
 from jaxfault.features.fault_view import FaultLines
 from jaxfault.features.views import Facts
 from jaxfault.report.signal_plots import plot_evidence
@@ -38,5 +38,5 @@ def evidence_spectrum(recording: Recording) -> tuple[Floats, Floats]:
 
 def fault_harmonics(orders: FaultOrders) -> dict[str, list[float]]:
     """The orders to mark for each fault type whose order is known."""
-    pairs = zip(CLASSES[1:], impact_orders(orders), strict=True)
+    pairs = zip(LABELS[1:], impact_orders(orders), strict=True)
     return {label: (order * HARMONICS).tolist() for label, order in pairs if order}

@@ -10,7 +10,6 @@ from jaxfault.arrays import Floats, Ints
 from jaxfault.data.recording import FaultOrders
 from jaxfault.features.envelope import EnvelopeSpectra, envelope_spectra, local_mean
 
-CLASSES = ("normal", "inner", "outer", "rolling_element")
 HARMONICS = np.arange(1, 6)
 FEATURE_SHAPE = (3, 4, 96)
 """Fault types, candidates and readings."""

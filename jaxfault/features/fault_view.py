@@ -37,8 +37,11 @@ class FaultLines(View):
         if missing := [name for name, value in needed.items() if not value]:
             return (
                 f"envelope needs the shaft speed and the fault orders, and lacks "
-                f"{', '.join(missing)}. Add each as a column of the manifest, or as a flag."
+                f"{', '.join(missing)}. Add each as a column of the manifest or, for "
+                "predict, as a flag."
             )
+        if mistake := facts.orders.mistake():
+            return mistake
         per_turn = facts.sample_rate * 60 / _rpm(facts)
         if per_turn < FEWEST_SAMPLES_PER_TURN:
             return (

@@ -62,7 +62,7 @@ def _kept_practice_rows() -> tuple[Floats, Ints]:
 
 
 def practice_rows(count: int) -> tuple[Floats, Ints]:
-    """Features of one window from each of `count` machines, and labels as places in `CLASSES`."""
+    """Features of one window from each of `count` machines, and labels as places in `LABELS`."""
     rng = np.random.default_rng(0)
     labels = np.resize([_NORMAL, _INNER, _OUTER, _BALL, _NORMAL], count)
     return np.concatenate([_Machine(rng).features(label) for label in labels]), labels

@@ -10,11 +10,11 @@ from jax import Array
 from pydantic import PositiveFloat, PositiveInt
 
 from jaxfault.arrays import Floats
+from jaxfault.data.recording import LABELS
 from jaxfault.engine.inference import infer
 from jaxfault.engine.learner import Batch
 from jaxfault.engine.training import Fit
 from jaxfault.errors import InputError
-from jaxfault.features.fault_lines import CLASSES
 from jaxfault.features.fault_view import FaultLines
 from jaxfault.features.practice import MOST_ROWS, training_rows
 from jaxfault.features.table import Features
@@ -39,10 +39,10 @@ class Envelope(NetworkMethod):
         return FaultLines()
 
     def check(self, classes: Sequence[str]) -> None:
-        if strangers := [label for label in classes if label not in CLASSES]:
+        if strangers := [label for label in classes if label not in LABELS]:
             raise InputError(
                 f"envelope looks for a fault by its order, so it cannot learn {strangers[0]!r}. "
-                f"Name the classes {', '.join(CLASSES)}, or choose another method."
+                f"Name the classes {', '.join(LABELS)}, or choose another method."
             )
 
     def network(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> FaultNet:
@@ -81,7 +81,7 @@ class Envelope(NetworkMethod):
 
 
 def _places(classes: Sequence[str]) -> Any:
-    return np.array([CLASSES.index(label) for label in classes])
+    return np.array([LABELS.index(label) for label in classes])
 
 
 def _logits(method: Envelope, model: Any, features: Array, key: Array) -> Any:

@@ -16,10 +16,13 @@ from jaxfault.report.terminal import print_report
 from jaxfault.results.run import Run, load_run
 
 
-def render_report(runs: Sequence[Run | str | Path], format: Format = "table") -> str:
+def render_report(
+    runs: Run | str | Path | Sequence[Run | str | Path], format: Format = "table"
+) -> str:
     """The tables of `runs`, each a run or its folder. HTML has the figures too."""
     if format not in get_args(Format):
         raise InputError(unknown_name("format", format, get_args(Format)))
+    runs = [runs] if isinstance(runs, Run | str | Path) else runs
     if not runs:
         raise InputError("There is nothing to report. Name a run folder.")
     loaded = [run if isinstance(run, Run) else load_run(run) for run in runs]

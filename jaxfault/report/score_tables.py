@@ -147,7 +147,7 @@ def _what_intervals_cover(study: Study) -> str:
         return "One seed gives no SD between seeds and no interval."
     unseeded = not all(study.part.methods[method].seeded for method in study.methods)
     return sentences(
-        "Intervals cover seeds and test recordings, not the choice of bearings.",
+        "Unless marked, intervals cover seeds and test recordings, not the choice of bearings.",
         "A method that draws nothing at random has no SD between seeds." * unseeded,
     )
 

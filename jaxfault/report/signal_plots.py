@@ -70,7 +70,11 @@ def plot_evidence(
             axes.vlines(harmonics, 0, 1, colour, "--", linewidth=1, transform=place)
             for harmonics, colour in zip(marks.values(), colours, strict=False)
         ]
-        axes.set(title=one_line(title), xlim=(orders[0], orders[-1]), ylabel="Envelope spectrum")
+        axes.set(
+            title=one_line(title),
+            xlim=(orders[0], orders[-1]),
+            ylabel="Envelope spectrum (dB over its floor)",
+        )
         axes.set_xlabel("Order (multiples of shaft speed)")
         if marks:
             add_legend(axes, lines, list(marks))

@@ -33,7 +33,7 @@ def load_fit(path: Path) -> tuple[Fitted, dict[str, Any]]:
     if not path.is_file():
         raise InputError(f"{path}: there is no such model file. `jaxfault fit` makes one.")
     damaged = InputError(
-        f"{path} is truncated or damaged, or is not a jaxfault model. Copy it again, or fit anew."
+        f"{path} is not a jaxfault model, or is truncated or damaged. Copy it again, or fit anew."
     )
     try:
         with safe_open(path, "numpy") as file:

@@ -66,7 +66,10 @@ class Run:
 def load_run(path: str | Path) -> Run:
     file = Path(path) / "run.json"
     if not file.is_file():
-        raise InputError(f"{path} holds no finished run: it has no run.json. Name a run folder.")
+        raise InputError(
+            f"{path} holds no finished run: it has no run.json. Name a run folder or, if this one "
+            "was interrupted, give its command again."
+        )
     try:
         values = json.loads(file.read_text("utf-8"))
         if values["format"] > FORMAT:

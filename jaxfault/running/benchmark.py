@@ -24,7 +24,7 @@ from jaxfault.suites.variants import Request
 def run(
     suite: str | Path,
     *,
-    methods: Sequence[Request] | None = None,
+    methods: Request | Sequence[Request] | None = None,
     seeds: int | None = None,
     epochs: int | None = None,
     neighbors: Search | None = None,

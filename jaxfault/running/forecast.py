@@ -38,7 +38,7 @@ class Forecast:
 def forecast(
     suite: str | Path,
     *,
-    methods: Sequence[Request] | None = None,
+    methods: Request | Sequence[Request] | None = None,
     seeds: int | None = None,
     epochs: int | None = None,
     neighbors: Search | None = None,

@@ -38,7 +38,7 @@ class Prepared:
 
 def prepare(
     source: str | Path,
-    methods: Sequence[Request] | None,
+    methods: Request | Sequence[Request] | None,
     seeds: int | None,
     epochs: int | None,
     neighbors: Search | None,

@@ -22,7 +22,7 @@ _NAME = re.compile(r"\s*([^\[\]]+?)\s*(?:\[([^\[\]]*)\])?\s*")
 _MOST_VARIANTS = 1000
 
 
-def choose(suite: Suite, requests: Sequence[Request] | None) -> list[Choice]:
+def choose(suite: Suite, requests: Request | Sequence[Request] | None) -> list[Choice]:
     """Each requested method's class, with the settings that are part of its name."""
     own = {
         method.name: method
@@ -33,6 +33,8 @@ def choose(suite: Suite, requests: Sequence[Request] | None) -> list[Choice]:
     }
     folder = suite.folder if requests is None else Path()
     asked = suite.file.methods if requests is None else requests
+    if isinstance(asked, str | Path | type | Method):
+        asked = [asked]
     choices = [choice for request in asked for choice in _choices(request, folder, own)]
     if not choices:
         raise InputError("No method was named. `jaxfault list` shows them.")

@@ -2,14 +2,16 @@ import numpy as np
 import pytest
 from scipy.signal import resample_poly
 
-from jaxfault.data.recording import FaultOrders, Recording
+from jaxfault.data.recording import LABELS, FaultOrders, Recording
 from jaxfault.data.rig import ORDERS, Bearing, simulate_signal
 from jaxfault.diagnosis.evidence import evidence_spectrum, fault_harmonics
-from jaxfault.features.fault_lines import CLASSES, FEATURE_SHAPE, fault_features, line_height
+from jaxfault.features.fault_lines import FEATURE_SHAPE, fault_features, line_height
 from jaxfault.features.fault_view import (
     FEWEST_SAMPLES_PER_TURN,
     FEWEST_TURNS,
+    FaultLines,
 )
+from jaxfault.features.views import Facts
 
 RATE, RPM = 12_000, 1800
 
@@ -25,7 +27,7 @@ def features(samples, rate=RATE, rpm=RPM, orders=ORDERS):
 @pytest.mark.parametrize("speed_error", [0.96, 1, 1.04])
 @pytest.mark.parametrize("fault", range(3))
 def test_the_highest_lines_are_the_faults_own(fault, speed_error):
-    heights = line_height(features(signal(CLASSES[fault + 1]), rpm=RPM * speed_error))[0]
+    heights = line_height(features(signal(LABELS[fault + 1]), rpm=RPM * speed_error))[0]
     assert heights.argmax() == fault
     assert heights.max() > 1 > line_height(features(signal("normal"))).max()
 
@@ -67,3 +69,8 @@ def test_a_ball_defect_is_marked_at_twice_the_spin_order():
     assert {label: list(at) for label, at in marks.items()} == {
         "rolling_element": [4, 8, 12, 16, 20]
     }
+
+
+def test_fault_frequencies_in_hertz_are_refused():
+    facts = Facts(RATE, RPM, FaultOrders(bpfi=134.5, bpfo=89), samples=10 * RATE)
+    assert "bpfi 134.5 looks like Hz" in FaultLines().lacks(facts)

@@ -45,7 +45,9 @@ def test_a_bad_argument(tmp_path, suite, options, words):
         ("seedz = 2\n" + RIG, "Did you mean 'seeds'?"),
         (RIG + "sample_rat = 1", "In data: Unknown key 'sample_rat'. Did you mean 'sample_rate'?"),
         (RIG + '[protocol]\nkind = "open-set"\nbalance = true', "Did you mean 'balanced'?"),
-        (RIG + '[protocol]\nkind = "openset"', "open-set"),
+        (RIG + '[protocol]\nkind = "openset"', "Did you mean 'open-set'?"),
+        ('methods = "svm"\n' + RIG, "Write ['svm']"),
+        ("[data]\nsimulated = {}", "Write [[data]]"),
         (RIG + "[settings.cnn]\nepoch = 1", "Did you mean 'epochs'?"),
         (RIG + "[sweep.mlcae]\nk = [1]", "Did you mean 'mlcae-knn'?"),
         (RIG + '[protocol]\nkind = "unseen-machine"', "splits by machine"),
@@ -63,6 +65,7 @@ def test_bad_recordings(tmp_path):
     manifest = write_manifest(tmp_path / "rig")
     assert "lacks bpfi, bpfo" in refusal(tmp_path, manifest, methods=["envelope"])
     file = tmp_path / "rig" / "inner-1750.npy"
+    assert "List it in a manifest" in refusal(tmp_path, file)
     good = np.load(file)
     np.save(file, np.where(np.arange(len(good)) == 7, np.nan, good))
     assert "NaN" in refusal(tmp_path, manifest)

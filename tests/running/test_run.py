@@ -180,13 +180,16 @@ def test_tpccnn_runs_on_ottawa_stand_ins_and_pretrains_once_a_seed(tmp_path, sha
 
 
 def test_a_dry_run_counts_fits_and_writes_nothing(manifest, tmp_path):
-    plan = jaxfault.forecast(manifest, methods=["level-only"], seeds=3, out=tmp_path / "run")
+    plan = jaxfault.forecast(manifest, methods="level-only", seeds=3, out=tmp_path / "run")
     assert (len(plan.tasks), plan.fits, plan.downloads) == (2, 2, [])
     assert plan.seconds > 0
     assert not (tmp_path / "run").exists()
+    with pytest.raises(InputError, match="does not exist"):
+        jaxfault.forecast("paderborn", data=tmp_path / "data")
+    (tmp_path / "data").mkdir()
     (download,) = jaxfault.forecast("paderborn", data=tmp_path / "data").downloads
     assert "18 files" in download
-    assert not (tmp_path / "data").exists()
+    assert not list((tmp_path / "data").iterdir())
 
 
 def test_another_tools_run_is_neither_overwritten_nor_promised_by_a_dry_run(manifest, tmp_path):
@@ -204,7 +207,7 @@ def test_a_damaged_table_is_named_and_the_same_command_restores_it(manifest, tmp
     for name in ("counts.parquet", "scores.csv"):
         (tmp_path / name).write_bytes(b"\xffPAR")
         with pytest.raises(InputError, match=f"damaged {name}"):
-            jaxfault.render_report([tmp_path])
+            jaxfault.render_report(tmp_path)
     assert run(manifest, tmp_path, ["level-only"]).counts.equals(counts)
 
 

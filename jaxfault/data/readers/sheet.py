@@ -13,13 +13,13 @@ from jaxfault.data.readers.delimited import (
     tidy_fields,
     to_number,
 )
+from jaxfault.data.recording import FaultOrders
 from jaxfault.errors import InputError
 
 ORDERS = ("bpfi", "bpfo", "bsf", "ftf")
 COLUMNS = ("path", "label", "condition", "bearing", "channel", "sample_rate", "rpm", *ORDERS)
 HEADER_LINES = 50
 
-_HIGHEST_ORDER = {"bpfi": 100, "bpfo": 100, "bsf": 50, "ftf": 1}
 _OTHER_WORDS = {
     "sample_rate": ("fs", "sr", "rate", "hz", "samplingfrequency", "samplingfreq"),
     "rpm": ("speed", "shaftspeed", "speedrpm"),
@@ -98,9 +98,11 @@ def read_numbers(cells: dict[str, str]) -> tuple[dict[str, float], list[str]]:
         if value is None or not 0 < value < math.inf:
             faults.append(f"{name} is {text!r}. Give a plain positive number, or leave it empty.")
         elif name not in ORDERS and may_be_thousands(text):
-            faults.append(f"{name} {text!r} may mean {value * 1000:g} or {value:g}. Write it so.")
-        elif value >= _HIGHEST_ORDER.get(name, math.inf):
-            faults.append(f"{name} {text} looks like Hz. Divide it by the shaft speed in Hz.")
+            faults.append(
+                f"{name} {text!r} may mean {value * 1000:g} or {value:g}. Write one of those."
+            )
+        elif name in ORDERS and (mistake := FaultOrders(**{name: value}).mistake()):
+            faults.append(mistake)
         else:
             numbers[name] = value
     return numbers, faults
