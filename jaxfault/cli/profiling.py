@@ -52,6 +52,7 @@ def profile(
     show_table(
         f"Shares of the measured {ceilings}", _RESOURCES, map(_resources, result.measurements)
     )
+    print("Peak MB: of one worker or the GPU, with what earlier cases left there.")
     for references, queries in result.break_even().items():
         pays = "never" if queries is None else f"after {queries:,.0f} queries"
         print(f"On {references:,} references, approximate search repays its building {pays}.")

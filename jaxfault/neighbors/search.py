@@ -42,11 +42,11 @@ def nearest(
 def approximate_pays(queries: int, references: int, width: int) -> bool:
     """Whether the graph is the cheaper, counting its start-up and its building.
 
-    The constants are rough estimates of one core's seconds. They are fixed, not
-    measured at run time, so that a run's results do not depend on how busy the machine was.
+    The constants are one core's seconds, from `jaxfault profile neighbors` at a width of 20. They
+    are fixed, so that a run's results do not depend on how busy the machine was.
     """
     if jax.default_backend() != "cpu":
         return False
-    exact = queries * references * (2e-10 + 1.5e-11 * width)
-    approximate = 30 + (references * 1e-4 + queries * 1e-4) * (1 + width / 100)
+    exact = queries * references * (1e-10 + 1.5e-11 * width)
+    approximate = 15 + (references * 6e-5 + queries * 3.5e-5) * (1 + width / 100)
     return approximate < exact

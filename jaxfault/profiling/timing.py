@@ -55,7 +55,7 @@ class Meeting:
 
 def time_case(case: Case, compute: Compute, meet: Callable[[], None]) -> Timing:
     """`meet` returns once the other workers are ready too, so that all are timed under load."""
-    rng = np.random.default_rng()
+    rng = np.random.default_rng(0)  # so that searches are compared on the same queries
     # On a CPU, only a stack of several is worth stepping in lockstep.
     compute = compute.model_copy(update={"stacked": True}) if case.stack > 1 else compute
     with compute.activated(), _peak_memory(compute) as peak:

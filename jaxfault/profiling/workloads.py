@@ -24,6 +24,7 @@ Stage = Literal["fft", "encoder", "train", "neighbors"]
 
 CLASSES = 4
 K = 5
+_WARM_UP_REFERENCES = 20_000  # a small graph would leave some of the code unused
 
 
 @dataclass(frozen=True)
@@ -162,8 +163,8 @@ def _neighbors(case: Case) -> Workload:
     if case.method == "exact":
         flops = 2 * LATENTS * case.references * case.windows
         return Workload(lambda q: exact_search(references, q, K), draw, lambda: (flops, moved))
-    with stage("compilation"):  # numba's, on a small graph, so that it is not taken for building
-        ApproximateIndex(references[:500], "euclidean", K).search(references[:2], K)
+    with stage("compilation"):  # numba's, so that it is not taken for building
+        ApproximateIndex(references[:_WARM_UP_REFERENCES], "euclidean", K).search(references[:2], K)
     graph = ApproximateIndex(references, "euclidean", K)
     return Workload(
         lambda queries: graph.search(queries, K, case.width),
