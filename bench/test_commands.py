@@ -1,7 +1,8 @@
 """Whole commands from start to exit, with an empty compilation cache and with a full one."""
 
 import json
-from functools import partial
+from contextlib import ExitStack
+from statistics import median
 from tempfile import mkdtemp
 
 import numpy as np
@@ -9,10 +10,12 @@ import pytest
 import soundfile
 
 from bench.commands import give
+from bench.team import Team
+from bench.test_stages import GROUPS
 from jaxfault.data.store import data_root, find_build
 from tests.manifests import signal_of
 
-CWRU = "run cwru --methods mlcae-knn --seeds 8 --overwrite"
+CWRU = "run cwru --methods mlcae-knn --overwrite"
 COMMANDS = [
     ("--help", "warm"),
     ("list", "warm"),
@@ -23,8 +26,6 @@ COMMANDS = [
     ("run demo --overwrite", "warm"),
     ("run demo", "finished"),
     ("report runs/demo", "finished"),
-    (CWRU, "cold"),
-    (CWRU, "warm"),
 ]
 
 
@@ -35,23 +36,35 @@ def folder(tmp_path_factory):
     return path
 
 
-@pytest.mark.parametrize(("command", "state"), COMMANDS)
-def test_command(benchmark, record, folder, command, state):
-    if command == CWRU and not find_build("cwru", data_root(None), None):
-        pytest.skip("CWRU is not downloaded: see `jaxfault data get cwru`")
+def cache_for(state, folder):
+    return mkdtemp(dir=folder) if state == "cold" else folder / "cache"
 
-    cache = partial(mkdtemp, dir=folder) if state == "cold" else lambda: folder / "cache"
+
+@pytest.mark.parametrize(("command", "state"), COMMANDS)
+def test_command(benchmark, folder, command, state):
     if state != "cold":
-        first = "run demo" if state == "finished" else command.replace("--seeds 8", "--seeds 1")
-        give(first, folder, cache())
+        give("run demo" if state == "finished" else command, folder, cache_for(state, folder))
     benchmark.group = "commands"
-    benchmark.pedantic(
-        lambda: give(command, folder, cache()), rounds=1 if "--overwrite" in command else 3
-    )
-    if command == CWRU:
-        windows = json.loads((folder / "runs/cwru/run.json").read_text())["train_windows"]
-        record(
-            "train-mlcae-512",
-            f"`jaxfault run cwru`, {state}, start to exit",
-            windows / benchmark.stats["median"],
-        )
+    rounds = 1 if "--overwrite" in command else 3
+    benchmark.pedantic(lambda: give(command, folder, cache_for(state, folder)), rounds=rounds)
+
+
+@pytest.mark.parametrize("state", ["cold", "warm"])
+def test_cwru_beside_a_peers_steady_rate(benchmark, record, folder, state):
+    """Keras, the fastest peer at this size on a CPU, is timed just before and just after."""
+    if not find_build("cwru", data_root(None), None):
+        pytest.skip("CWRU is not downloaded: see `jaxfault data get cwru`")
+    cache = cache_for(state, folder)
+    if state == "warm":
+        give(f"{CWRU} --seeds 1", folder, cache)
+    case, keras = next(each for each in GROUPS["train-mlcae-512"] if each[1].name == "Keras")
+    with ExitStack() as stack:
+        team = Team(keras, case, stack)
+        rates = [team.rate(1) for _ in range(5)]
+        benchmark.group = "commands"
+        benchmark.pedantic(give, (f"{CWRU} --seeds 8", folder, cache), rounds=1)
+        steady = median(rates + [team.rate(1) for _ in range(5)])
+    windows = json.loads((folder / "runs/cwru/run.json").read_text())["train_windows"]
+    rate, title = windows / benchmark.stats["median"], f"run cwru, {state}, start to exit"
+    record(title, "jaxfault", rate)
+    record(title, "Keras, training alone", steady, rate / steady)

@@ -54,6 +54,7 @@ def folder(size, tmp_path_factory):
 
 @pytest.mark.parametrize("case", CASES)
 def test_growth(benchmark, folder, size, case):
+    """Each case's table gives the larger size's time as a multiple of the smaller's."""
     first, timed = (command.format(seeds=3 * size) for command in CASES[case])
     cache = folder.parent / "growth-cache"
     give(first, folder, cache)
