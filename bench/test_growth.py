@@ -10,16 +10,16 @@ from tests.manifests import save_rows, signal_of, write_manifest
 RUN = "run demo --seeds {seeds} --out seeds"
 # What to give first, untimed, and then what to time.
 CASES = {
-    "run, seeds": ("run demo --epochs 1 --seeds 1 --out warm", RUN),
+    "run, seeds": ("run demo --seeds 1 --out warm", RUN),
     "run finished, seeds": (RUN, RUN),
     "report, seeds": (RUN, "report seeds --format html"),
     "run, data": (
-        "run data/manifest.csv --methods mlcae-knn,svm --epochs 1 --seeds 1 --out warm-data",
+        "run data/manifest.csv --methods mlcae-knn,svm --seeds 1 --out warm-data",
         "run data/manifest.csv --methods mlcae-knn,svm --seeds 2 --out data/run",
     ),
     "dry run, data": ("run data/manifest.csv --dry-run",) * 2,
     "fit, data": (
-        "fit data/manifest.csv --epochs 1 --out warm.model",
+        "fit data/manifest.csv --out warm.model",
         "fit data/manifest.csv --out fit.model",
     ),
     "learn, data": (

@@ -50,13 +50,13 @@ def probe(job: tuple[Method, tuple[int, ...], tuple[str, ...]]) -> Rates:
         if earlier := method.pretraining():
             training = replace(training, pretrained=lasting(earlier, 1).fit(training))
         costs = []
-        for epochs in (1, 1, 3):
+        for epochs in (1, 3, 1, 3):
             with measured() as cost:
                 (fitted,) = fit_with_rejector(lasting(method, epochs), [training])
                 next(predict([method], fitted, features))
             costs.append(cost.seconds)
     short, long = (
-        {k: v / _PROBE_WINDOWS for k, v in c.items() if k != "compilation"} for c in costs[1:]
+        {k: v / _PROBE_WINDOWS for k, v in c.items() if k != "compilation"} for c in costs[2:]
     )
     each_epoch = max(0, long["training"] - short["training"]) / 2
     testing = short["encoding"] + short["classification"]
