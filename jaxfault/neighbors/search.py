@@ -48,5 +48,5 @@ def approximate_pays(queries: int, references: int, width: int) -> bool:
     if jax.default_backend() != "cpu":
         return False
     exact = queries * references * (1e-10 + 1.5e-11 * width)
-    approximate = 15 + (references * 6e-5 + queries * 3.5e-5) * (1 + width / 100)
+    approximate = 2 + (references * 6e-5 + queries * 3.5e-5) * (1 + width / 100)
     return approximate < exact
