@@ -102,7 +102,7 @@ def train_model(
         raise InputError(f"{suite.name} has one class alone. Add recordings of another.")
     plan = Plan(_START if start else None)
     key = plan.add_kept(experiment, method.name, method, everything, seed)
-    checksums = [fingerprint_checksums(prints) for prints in corpus.prints]
+    checksums = list(map(fingerprint_checksums, corpus.recordings, corpus.prints))
     inherited = start.facts.trained_on if start else []
     try:
         if inherited is None:

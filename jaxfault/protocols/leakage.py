@@ -27,9 +27,10 @@ def fingerprints(signal: Floats) -> frozenset[bytes]:
     return frozenset(snippet.tobytes() for snippet in snippets[levels >= _FEWEST_LEVELS])
 
 
-def fingerprint_checksums(prints: frozenset[bytes]) -> list[int]:
+def fingerprint_checksums(recording: Recording, prints: frozenset[bytes]) -> list[int]:
     """In rising order, so that the first few are a fair sample. They give no samples away."""
-    return sorted(int.from_bytes(sha256(snippet).digest()[:6]) for snippet in prints)
+    pieces = prints or [recording.signal.tobytes()]  # a coarse signal is known only whole
+    return sorted(int.from_bytes(sha256(piece).digest()[:6]) for piece in pieces)
 
 
 def check_leakage(
