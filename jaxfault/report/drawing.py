@@ -94,10 +94,10 @@ def use_log_scale(axes: Axes, name: str) -> None:
     axes.set(**{f"{name}scale": "log"})
     axis = axes.xaxis if name == "x" else axes.yaxis
     low, high = axis.get_view_interval()
-    axis.set_major_formatter("{x:,.7g}")
+    axis.set_major_formatter("{x:.7g}")
     if high < 30 * low:
         axis.set_minor_locator(LogLocator(subs=(2, 5)))
-        axis.set_minor_formatter("{x:,.7g}")
+        axis.set_minor_formatter("{x:.7g}")
     else:
         axis.set_minor_formatter("")
 
