@@ -10,7 +10,9 @@ import pytest
 from filelock import FileLock
 
 import jaxfault
-from jaxfault import InputError
+from jaxfault import Compute, InputError, Observer
+from jaxfault.running.corpus import Sources
+from jaxfault.running.preparation import prepare
 from jaxfault.suites.loading import load_suite
 from tests import stand_ins
 from tests.manifests import read_rows, save_rows, write_manifest
@@ -214,3 +216,17 @@ def test_a_damaged_table_is_named_and_the_same_command_restores_it(manifest, tmp
 def test_envelope_reads_each_side_of_a_time_split_as_one_shorter_window(tmp_path):
     result = run("demo-open-set", tmp_path, ["envelope"], seeds=1, epochs=1)
     assert (result.counts.windows == 1).all()
+
+
+def test_one_set_under_two_names_is_said_to_be_shared_and_keeps_its_mark(shared_data, tmp_path):
+    suite = tmp_path / "ends.toml"
+    suite.write_text(
+        '[[data]]\npreset = "cwru"\nmachine = "Drive end"\n[[data]]\npreset = "cwru-fan-end"\n'
+        '[protocol]\nkind = "unseen-machine"\n'
+    )
+    sources = Sources(shared_data / "datasets")
+    (part,) = prepare(suite, "mlcae-knn", 1, None, None, sources, Compute(), Observer()).parts
+    assert all("a data set, and perhaps its rig" in task.shares for task in part.tasks)
+    assert {"Drive end", "CWRU fan end"} & {*part.methods["mlcae-knn"].developed_on} == {
+        "Drive end"
+    }
