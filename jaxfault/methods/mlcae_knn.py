@@ -18,7 +18,7 @@ from jaxfault.methods.network import NetworkMethod
 from jaxfault.methods.voting import VotingMethod
 from jaxfault.models.mlcae import Mlcae
 
-_CACHED_BINS = 2**15  # this many bins' activations fit a core's cache
+_CACHED_BINS = 2**15  # in a slice, so that a phase's activations stay near the core
 _FEWEST_LIVE_LATENTS = 2
 _STALL_EPOCHS = 10
 
