@@ -6,6 +6,7 @@ from typing import Annotated, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
+from jaxfault.data.spelling import letters_of
 from jaxfault.settings import Settings
 
 Value = bool | int | float | str
@@ -82,7 +83,7 @@ class DataSpec(Settings):
         True
         """
         own = [self.name, *([self.dataset] if self.dataset and self.seen_in_design else [])]
-        return not set(map(_letters, own)).isdisjoint(map(_letters, machines))
+        return not set(map(letters_of, own)).isdisjoint(map(letters_of, machines))
 
     @model_validator(mode="after")
     def _check_keys_agree(self) -> Self:
@@ -101,7 +102,3 @@ class DataSpec(Settings):
         if self.files and not self.select:
             raise ValueError("files only limits the download: choose the recordings with select")
         return self
-
-
-def _letters(name: str) -> str:
-    return "".join(filter(str.isalnum, name.casefold()))

@@ -1,6 +1,6 @@
 """What a task's two sides share. Shared samples stop a run; the rest is stated in every table."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from hashlib import sha256
 
 import numpy as np
@@ -34,9 +34,15 @@ def fingerprint_checksums(recording: Recording, prints: frozenset[bytes]) -> lis
 
 
 def check_leakage(
-    task: Task, recordings: Sequence[Recording], prints: Sequence[frozenset[bytes]]
+    task: Task,
+    recordings: Sequence[Recording],
+    prints: Sequence[frozenset[bytes]],
+    datasets: Mapping[str, str] = {},
 ) -> list[str]:
-    """What train and test share, most serious first, in words that follow "they share"."""
+    """What train and test share, most serious first, in words that follow "they share".
+
+    `datasets` names the public set of each machine that comes from one.
+    """
     shares = []
     if shared := _shared_samples(task):
         if task.train.lottery is None:
@@ -63,6 +69,9 @@ def check_leakage(
         shares.append("the machine")
     if telling := _labels_told_by_rate(train + test):
         shares.append(f"a recorded sample rate that marks {', '.join(telling)}")
+    trained_sets = {datasets[machine] for machine in machines & datasets.keys()}
+    if any(datasets.get(r.machine) in trained_sets for r in test if r.machine not in machines):
+        shares.append("a data set, and perhaps its rig")
     return shares
 
 

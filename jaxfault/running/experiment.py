@@ -99,21 +99,14 @@ class Experiment:
 
     def _task_record(self, task: Task) -> TaskRecord:
         recordings = self.corpus.recordings
-        trained, tested = (
-            {recordings[index].machine for index in side.recordings}
-            for side in (task.train, task.test)
-        )
-        shares = check_leakage(task, recordings, self.corpus.prints)
-        sets = {spec.name: spec.dataset for spec in self.suite.file.data if spec.dataset}
-        if any(sets[name] in map(sets.get, trained) for name in (tested - trained) & sets.keys()):
-            shares.append("a data set, and perhaps its rig")
+        datasets = {spec.name: spec.dataset for spec in self.suite.file.data if spec.dataset}
         return TaskRecord(
             name=task.name,
             source=task.source,
             target=task.target,
             training_set=digest(task.train),
-            machines=sorted(tested),
-            shares=shares,
+            machines=sorted({recordings[index].machine for index in task.test.recordings}),
+            shares=check_leakage(task, recordings, self.corpus.prints, datasets),
             note=task.note,
             hidden=task.hidden,
             new=task.train.few,

@@ -14,6 +14,7 @@ from jaxfault.data.readers.delimited import (
     to_number,
 )
 from jaxfault.data.recording import FaultOrders
+from jaxfault.data.spelling import letters_of
 from jaxfault.errors import InputError
 
 ORDERS = ("bpfi", "bpfo", "bsf", "ftf")
@@ -44,14 +45,10 @@ def _known_columns(line: str, separator: str) -> tuple[int, bool]:
     return sum(name in COLUMNS for name in names), separator in line
 
 
-def _letters(text: str) -> str:
-    return re.sub(r"[\W_]", "", text.casefold())
-
-
 def _column_name(heading: str) -> str:
     """`Sample Rate (Hz)` is `sample_rate`. A heading that is none of ours stays as typed."""
-    letters = _letters(heading).replace("sampleratehz", "samplerate")
-    return next((name for name in COLUMNS if _letters(name) == letters), heading)
+    letters = letters_of(heading).replace("sampleratehz", "samplerate")
+    return next((name for name in COLUMNS if letters_of(name) == letters), heading)
 
 
 def read_sheet(lines: list[str]) -> tuple[list[str], list[tuple[int, list[str]]]]:
@@ -74,10 +71,10 @@ def header_problems(names: list[str]) -> Iterator[str]:
     """Columns that come twice, and ones that seem meant for a column that is absent."""
     yield from (f"two columns are {name!r}. Keep one." for name in COLUMNS if names.count(name) > 1)
     for heading in (name for name in names if name not in COLUMNS):
-        letters = _letters(re.sub(r"[(\[].*|(?i:[\s_](id|no|name|k?hz|orders?)$)", "", heading))
+        letters = letters_of(re.sub(r"[(\[].*|(?i:[\s_](id|no|name|k?hz|orders?)$)", "", heading))
         for absent in (name for name in COLUMNS if name not in names):
             if (
-                get_close_matches(letters, [_letters(absent)], cutoff=0.8)
+                get_close_matches(letters, [letters_of(absent)], cutoff=0.8)
                 or sorted(letters) == sorted(absent)
                 or letters in _OTHER_WORDS.get(absent, ())
             ):
