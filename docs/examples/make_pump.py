@@ -12,7 +12,9 @@ RESONANCES = {"normal": 1500, "inner": 2600, "outer": 3700, "rolling_element": 4
 HEADER = "path,label,condition,rpm\n"
 
 folder = Path("pump")
-folder.mkdir(exist_ok=True)
+if folder.exists():
+    raise SystemExit("pump/ exists already. Move it away, or run this in another folder.")
+folder.mkdir()
 seeds = count()
 
 
