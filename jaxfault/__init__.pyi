@@ -1,3 +1,4 @@
+from .common.errors import InputError as InputError
 from .data.download import get_dataset as get_dataset
 from .data.files import read_recording as read_recording
 from .data.inspection import inspect_file as inspect_file
@@ -11,8 +12,6 @@ from .diagnosis.model import load_model as load_model
 from .diagnosis.predicting import predict as predict
 from .diagnosis.verdicts import diagnose as diagnose
 from .engine.device import Compute as Compute
-from .errors import InputError as InputError
-from .features.views import Facts as Facts
 from .methods.base import Fitted as Fitted
 from .methods.base import Method as Method
 from .methods.base import Scores as Scores
@@ -25,3 +24,4 @@ from .running.benchmark import run as run
 from .running.forecast import forecast as forecast
 from .running.observer import Observer as Observer
 from .running.slurm import Slurm as Slurm
+from .windows.views import Facts as Facts

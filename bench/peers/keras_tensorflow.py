@@ -11,8 +11,8 @@ import tensorflow as tf
 from keras import layers
 
 from bench.team import ON_GPU
-from jaxfault.models.mlcae import LATENTS
-from jaxfault.models.pccnn import HIDDEN
+from jaxfault.nn.tuned.mlcae import LATENTS
+from jaxfault.nn.tuned.pccnn import HIDDEN
 from jaxfault.profiling.workloads import CLASSES, Case
 
 assert not ON_GPU or tf.config.list_physical_devices("GPU"), "install tensorflow[and-cuda]"

@@ -11,12 +11,12 @@ from jaxfault.engine.learner import Batch
 from jaxfault.engine.training import Fit
 from jaxfault.engine.training import train as train_fits
 from jaxfault.engine.weights import Blueprint
-from jaxfault.features.table import Features
 from jaxfault.methods.mlcae_knn import MlcaeKnn
 from jaxfault.methods.network import cross_entropy
 from jaxfault.methods.pccnn import Pccnn
-from jaxfault.models.pccnn import Backbone, noisy, unit_range
+from jaxfault.nn.tuned.pccnn import Backbone, noisy, unit_range
 from jaxfault.profiling.workloads import CLASSES, Case
+from jaxfault.windows.features import Features
 from tests.plain_networks import PlainMlcae, PlainPccnn
 
 

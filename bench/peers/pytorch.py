@@ -9,8 +9,8 @@ from torch import nn
 from torch.func import functional_call, stack_module_state, vmap
 
 from bench.team import ON_GPU
-from jaxfault.models.mlcae import LATENTS
-from jaxfault.models.pccnn import HIDDEN, Backbone
+from jaxfault.nn.tuned.mlcae import LATENTS
+from jaxfault.nn.tuned.pccnn import HIDDEN, Backbone
 from jaxfault.profiling.workloads import CLASSES, Case
 
 DEVICE = "cuda" if ON_GPU else "cpu"

@@ -7,8 +7,8 @@ import typer
 
 from jaxfault.cli import benchmarking, data, fitting, predicting, profiling
 from jaxfault.cli.output import say
-from jaxfault.errors import InputError
-from jaxfault.garbage import collect_seldom
+from jaxfault.common.errors import InputError
+from jaxfault.common.garbage import collect_seldom
 
 app = typer.Typer(
     help="Benchmark bearing fault diagnosis methods, and run them on your own recordings.",

@@ -9,10 +9,10 @@ from typing import Annotated, Any
 import typer
 
 import jaxfault
-from jaxfault.choices import Format, Search
 from jaxfault.cli import options
 from jaxfault.cli.output import say, show_table
-from jaxfault.errors import InputError
+from jaxfault.common.choices import Format, Search
+from jaxfault.common.errors import InputError
 from jaxfault.methods.catalog import METHODS
 from jaxfault.suites.catalog import suite_titles
 
@@ -131,7 +131,7 @@ def report(
     if format == "table":
         from rich.console import Console
 
-        from jaxfault.report.terminal import print_report
+        from jaxfault.report.formats.terminal import print_report
 
         print_report([jaxfault.load_run(run) for run in runs], Console())
     else:

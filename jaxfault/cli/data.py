@@ -77,7 +77,7 @@ def inspect(
         ]
         show_table(str(file), header, rows, left=2)
     if plot:
-        from jaxfault.report.signal_plots import plot_signal
+        from jaxfault.report.figures.signals import plot_signal
 
         recording = jaxfault.read_recording(file, channel=channel, sample_rate=sample_rate)
         plot_signal(recording.signal, recording.sample_rate, file.name, plot)

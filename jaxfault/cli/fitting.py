@@ -9,7 +9,7 @@ import jaxfault
 from jaxfault.cli import options
 from jaxfault.cli.output import check_free, say, show_table
 from jaxfault.cli.predicting import open_model
-from jaxfault.errors import InputError
+from jaxfault.common.errors import InputError
 
 ModelOut = Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")]
 
@@ -100,7 +100,7 @@ def learn(
 
 
 def _save(model: Any, out: Path) -> None:
-    from jaxfault.report.table import counted
+    from jaxfault.report.tables.table import counted
 
     model.save(out)
     facts, estimate = model.facts, model.facts.estimate

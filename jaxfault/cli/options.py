@@ -6,7 +6,7 @@ from typing import Annotated
 
 import typer
 
-from jaxfault.choices import Device, Precision
+from jaxfault.common.choices import Device, Precision
 
 
 def positive(value: float | None) -> float | None:

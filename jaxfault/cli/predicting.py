@@ -10,7 +10,7 @@ import jaxfault
 from jaxfault.cli import options
 from jaxfault.cli.options import positive
 from jaxfault.cli.output import check_free, say, show_table
-from jaxfault.errors import InputError
+from jaxfault.common.errors import InputError
 
 Order = Annotated[
     float | None,
@@ -46,12 +46,12 @@ def predict(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Give each recording a verdict. Exits 2 if any could not be read."""
-    from jaxfault.diagnosis import tables
+    from jaxfault.diagnosis import csv_files
 
     if out and windows and out.resolve() == windows.resolve():
         raise InputError("--out and --windows name the same file. Give each its own.")
     for path in filter(None, (out, windows)):
-        check_free(path, overwrite or tables.holds_verdicts(path))
+        check_free(path, overwrite or csv_files.holds_verdicts(path))
     errors: list[InputError] = []
     numbers = count(1)
 
@@ -77,11 +77,11 @@ def predict(
         on_verdict=draw if evidence else None,
     )
     if verdicts:
-        show_table("", tables.VERDICT_COLUMNS, map(tables.verdict_row, verdicts), left=2)
+        show_table("", csv_files.VERDICT_COLUMNS, map(csv_files.verdict_row, verdicts), left=2)
         if out:
-            tables.write_verdicts(out, verdicts)
+            csv_files.write_verdicts(out, verdicts)
         if windows:
-            tables.write_windows(windows, verdicts)
+            csv_files.write_windows(windows, verdicts)
     if evidence and evidence.is_dir():
         say(f"The pictures are in {evidence}, numbered in the order above.")
     for error in errors:

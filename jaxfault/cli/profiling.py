@@ -7,9 +7,9 @@ from typing import Annotated, Any
 import typer
 
 import jaxfault
-from jaxfault.atomic import write_text
 from jaxfault.cli import options
 from jaxfault.cli.output import check_free, say, show_table
+from jaxfault.common.atomic import write_text
 
 _SPEED = ["Case", "Compile s", "Windows/s", "± %", "× real time", "p50 ms", "p99 ms"]
 _RESOURCES = ["Case", "Peak MB", "Arithmetic", "Bandwidth", "Recall", "Build s"]

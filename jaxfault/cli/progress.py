@@ -7,7 +7,7 @@ from rich import progress
 from rich.console import Console
 
 from jaxfault.cli.output import say
-from jaxfault.report.terminal import print_report
+from jaxfault.report.formats.terminal import print_report
 from jaxfault.results.run import Run
 from jaxfault.running.observer import Observer
 

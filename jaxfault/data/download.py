@@ -17,9 +17,9 @@ from bearing_datasets.sources import KAGGLE_API, Cache, DownloadError, archive_r
 from filelock import FileLock
 from rich.filesize import decimal
 
+from jaxfault.common.errors import InputError, unknown_name
 from jaxfault.data.official import OfficialFile, adopt_files, official_files
 from jaxfault.data.store import build_name, check_is_store, data_root, find_build
-from jaxfault.errors import InputError, unknown_name
 
 _HOSTS = {
     "kaggle": KAGGLE_API,

@@ -9,7 +9,8 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxfault.arrays import Floats
+from jaxfault.common.arrays import Floats
+from jaxfault.common.errors import InputError
 from jaxfault.data.readers.arrays import read_matlab, read_numpy
 from jaxfault.data.readers.columns import Channel, Column, OtherColumn, Values
 from jaxfault.data.readers.delimited import TEXT_SUFFIXES
@@ -21,7 +22,6 @@ from jaxfault.data.readers.text import read_text
 from jaxfault.data.readers.uff import read_uff
 from jaxfault.data.readers.wav import read_wav
 from jaxfault.data.recording import Recording
-from jaxfault.errors import InputError
 
 FORMATS: dict[str, tuple[Callable[[Path], list[Column]], int]] = {
     **dict.fromkeys(TEXT_SUFFIXES, (read_text, 1_000 * MEGABYTE)),

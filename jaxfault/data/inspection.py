@@ -5,7 +5,7 @@ from pathlib import Path
 
 import numpy as np
 
-from jaxfault.arrays import Bools, Ints
+from jaxfault.common.arrays import Bools, Ints
 from jaxfault.data.files import blaming, read_columns
 from jaxfault.data.readers.columns import Channel, Values
 from jaxfault.data.readers.rates import ask_for_rate, settle_rate

@@ -8,6 +8,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path, PureWindowsPath
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.files import FORMATS, blaming, check_size, read_recording
 from jaxfault.data.readers.delimited import (
     TEXT_SUFFIXES,
@@ -24,7 +25,6 @@ from jaxfault.data.readers.sheet import (
     read_sheet,
 )
 from jaxfault.data.recording import UNKNOWN, FaultOrders, Recording
-from jaxfault.errors import InputError
 
 MAX_MANIFEST_BYTES = 20 * MEGABYTE
 _HEAD_BYTES = 65_536

@@ -12,7 +12,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any
 
-from jaxfault.errors import InputError
+from jaxfault.common.errors import InputError
 
 
 @dataclass(frozen=True)

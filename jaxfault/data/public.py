@@ -8,12 +8,12 @@ import numpy as np
 import pandas as pd
 from bearing_datasets import Dataset
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.download import get_dataset
 from jaxfault.data.recording import FaultOrders, Provenance, Recording
 from jaxfault.data.selection import select_rows
 from jaxfault.data.spec import DataSpec
 from jaxfault.data.store import check_is_store, data_root, find_build
-from jaxfault.errors import InputError
 
 _STORAGE_ORDER = ["signal_file", "signal_row_group", "signal_row"]
 

@@ -5,8 +5,8 @@ from typing import Literal
 
 import numpy as np
 
-from jaxfault.arrays import Floats
-from jaxfault.errors import InputError
+from jaxfault.common.arrays import Floats
+from jaxfault.common.errors import InputError
 
 UNKNOWN = "unknown"
 """The verdict for what belongs to no known class; therefore never a label."""

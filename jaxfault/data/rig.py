@@ -6,7 +6,7 @@ from typing import Self
 
 import numpy as np
 
-from jaxfault.arrays import Floats
+from jaxfault.common.arrays import Floats
 from jaxfault.data.recording import LABELS, FaultOrders, Provenance, Recording
 from jaxfault.data.spec import DataSpec, RigSpec
 

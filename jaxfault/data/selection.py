@@ -5,9 +5,9 @@ from contextlib import suppress
 
 import pandas as pd
 
+from jaxfault.common.errors import InputError, unknown_name
 from jaxfault.data.recording import UNKNOWN
 from jaxfault.data.spec import DataSpec, Selection, Value
-from jaxfault.errors import InputError, unknown_name
 
 _MOST_LISTED = 24
 

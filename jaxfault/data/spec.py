@@ -6,8 +6,8 @@ from typing import Annotated, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
+from jaxfault.common.settings import Settings
 from jaxfault.data.spelling import letters_of
-from jaxfault.settings import Settings
 
 Value = bool | int | float | str
 Selection = dict[str, Value | Annotated[list[Value], Field(min_length=1)]]

@@ -9,7 +9,7 @@ from pathlib import Path
 import bearing_datasets
 from platformdirs import user_data_path
 
-from jaxfault.errors import InputError
+from jaxfault.common.errors import InputError
 
 
 def data_root(root: str | Path | None) -> Path:

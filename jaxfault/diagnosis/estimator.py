@@ -10,15 +10,15 @@ from sklearn.base import BaseEstimator, ClassifierMixin, TransformerMixin
 from sklearn.utils.multiclass import check_classification_targets
 from sklearn.utils.validation import check_is_fitted, check_random_state, validate_data
 
-from jaxfault.arrays import Bools, Floats
+from jaxfault.common.arrays import Bools, Floats
+from jaxfault.common.errors import InputError
 from jaxfault.engine.device import Compute
-from jaxfault.errors import InputError
-from jaxfault.features.table import Features
-from jaxfault.features.views import Facts
 from jaxfault.methods.base import Method, TrainingSet
 from jaxfault.methods.deciding import Prediction, fit_with_rejector, predict
 from jaxfault.methods.lookup import built_in
-from jaxfault.protocols.tiling import settled_roles
+from jaxfault.windows.features import Features
+from jaxfault.windows.tiling import usable_roles
+from jaxfault.windows.views import Facts
 
 
 class FaultClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type: ignore[misc]
@@ -50,7 +50,7 @@ class FaultClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type
             raise InputError("y holds one class alone. Add windows of another.")
         self.method_.check(names)
         nothing = np.zeros(len(indices), bool)
-        roles = settled_roles(indices, nothing, ~nothing)
+        roles = usable_roles(indices, nothing, ~nothing)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         training = TrainingSet(self._features(windows), indices, names, seed, *roles)
         with Compute().activated():

@@ -5,15 +5,15 @@ from pathlib import Path
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from jaxfault.arrays import Floats
+from jaxfault.common.arrays import Floats
+from jaxfault.common.errors import InputError
 from jaxfault.data.recording import LABELS, FaultOrders, Recording
 from jaxfault.diagnosis.verdicts import Verdict
-from jaxfault.errors import InputError
-from jaxfault.features.envelope import envelope_spectra
-from jaxfault.features.fault_lines import HARMONICS, impact_orders
-from jaxfault.features.fault_view import FaultLines
-from jaxfault.features.views import Facts
-from jaxfault.report.signal_plots import plot_evidence
+from jaxfault.methods.envelope.fault_lines import HARMONICS, impact_orders
+from jaxfault.methods.envelope.spectra import envelope_spectra
+from jaxfault.methods.envelope.view import FaultLines
+from jaxfault.report.figures.signals import plot_evidence
+from jaxfault.windows.views import Facts
 
 
 def draw_evidence(verdict: Verdict, recording: Recording, path: Path) -> None:

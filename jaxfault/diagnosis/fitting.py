@@ -7,11 +7,10 @@ from statistics import fmean
 from tempfile import TemporaryDirectory
 from typing import Any
 
+from jaxfault.common.errors import InputError
 from jaxfault.diagnosis.model import Estimate, Model, ModelFacts, load_model
 from jaxfault.engine.device import Compute
 from jaxfault.engine.hardware import package_versions
-from jaxfault.errors import InputError
-from jaxfault.features.noise_test import is_featureless
 from jaxfault.methods.base import Method
 from jaxfault.methods.pccnn import Pccnn, Transfer
 from jaxfault.protocols.base import grouped_by
@@ -28,6 +27,7 @@ from jaxfault.running.placement import carry_out
 from jaxfault.running.plan import Plan
 from jaxfault.suites.loading import Suite, load_suite
 from jaxfault.suites.variants import Request, choose, variants
+from jaxfault.windows.noise_test import is_featureless
 
 _START = "start"
 _CHECKSUMS_KEPT = 16  # of each recording: enough to know a part of it by

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.recording import UNKNOWN
 from jaxfault.diagnosis.fitting import one_part, train_model
 from jaxfault.diagnosis.model import Model, load_model
 from jaxfault.diagnosis.verdicts import at_model_rate, diagnose
 from jaxfault.engine.device import Compute
-from jaxfault.errors import InputError
 from jaxfault.methods.pccnn import Pccnn
 from jaxfault.protocols.base import grouped_by
 from jaxfault.running.corpus import Corpus, Sources, load_corpus

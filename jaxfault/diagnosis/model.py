@@ -7,7 +7,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from jaxfault.errors import InputError
+from jaxfault.common.errors import InputError
 from jaxfault.methods.base import Fitted, Method
 from jaxfault.methods.catalog import METHODS
 from jaxfault.methods.lookup import built_in

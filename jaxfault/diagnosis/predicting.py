@@ -5,13 +5,13 @@ from dataclasses import asdict, replace
 from functools import partial
 from pathlib import Path
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.files import read_recording
 from jaxfault.data.manifest import is_manifest, read_manifest
 from jaxfault.data.recording import FaultOrders, Recording
 from jaxfault.diagnosis.model import Model, load_model
 from jaxfault.diagnosis.verdicts import Verdict, diagnose
 from jaxfault.engine.device import Compute
-from jaxfault.errors import InputError
 
 
 def predict(

@@ -5,17 +5,17 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from jaxfault.arrays import Floats, Ints
+from jaxfault.common.arrays import Floats, Ints
+from jaxfault.common.errors import InputError
 from jaxfault.data.recording import UNKNOWN, Recording
 from jaxfault.diagnosis.model import Model
-from jaxfault.errors import InputError
-from jaxfault.features.noise_test import is_featureless
-from jaxfault.features.resampling import resample
-from jaxfault.features.table import Features
-from jaxfault.features.views import Facts
 from jaxfault.methods import deciding
-from jaxfault.protocols.tiling import window_starts
 from jaxfault.results.metrics import recording_verdicts, window_verdicts
+from jaxfault.windows.features import Features
+from jaxfault.windows.noise_test import is_featureless
+from jaxfault.windows.resampling import resample
+from jaxfault.windows.tiling import window_starts
+from jaxfault.windows.views import Facts
 
 _CHUNK_SAMPLES = 2**22  # of windows at a time, so that memory does not grow with a recording
 _ENOUGH_WINDOWS = 500  # with this many side by side, overlapping them adds nothing

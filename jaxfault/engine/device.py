@@ -9,10 +9,10 @@ from typing import Any, Literal, Self
 import jax
 from jax.sharding import Mesh
 
-from jaxfault.cache import cache_folder
-from jaxfault.choices import Device, Precision
-from jaxfault.errors import InputError
-from jaxfault.settings import Settings
+from jaxfault.common.cache import cache_folder
+from jaxfault.common.choices import Device, Precision
+from jaxfault.common.errors import InputError
+from jaxfault.common.settings import Settings
 
 _MATMUL_PRECISION = {"float32": "highest", "tf32": "high", "bfloat16": "BF16_BF16_F32"}
 

@@ -8,11 +8,11 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
-from jaxfault.arrays import Floats
-from jaxfault.compiling import Compiled
+from jaxfault.common.arrays import Floats
+from jaxfault.engine.compiling import Compiled
 from jaxfault.engine.device import current_compute
 from jaxfault.engine.weights import Blueprint, Weights
-from jaxfault.features.table import Features
+from jaxfault.windows.features import Features
 
 Forward = Callable[[Any, Any, Array, Array], Array]
 """(architect, model, inputs, key) to outputs, one row a window: a plain function or a method

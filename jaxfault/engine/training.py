@@ -9,14 +9,14 @@ import jax
 import numpy as np
 from jax.sharding import NamedSharding, PartitionSpec
 
-from jaxfault.arrays import Floats, Ints, padded_size
-from jaxfault.compiling import Compiled
+from jaxfault.common.arrays import Floats, Ints, padded_size
 from jaxfault.engine.batches import Examples
+from jaxfault.engine.compiling import Compiled
 from jaxfault.engine.device import current_compute
 from jaxfault.engine.learner import Learner
 from jaxfault.engine.loop import Loop
 from jaxfault.engine.weights import Blueprint, Weights
-from jaxfault.features.table import Features
+from jaxfault.windows.features import Features
 
 _LEAST_FALL = 0.001
 _MEMORY_SHARE = 0.8

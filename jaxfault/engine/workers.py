@@ -12,7 +12,7 @@ from typing import Any, Self, TypeVar
 import loky
 import psutil
 
-from jaxfault.garbage import collect_seldom
+from jaxfault.common.garbage import collect_seldom
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")

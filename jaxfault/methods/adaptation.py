@@ -15,7 +15,7 @@ from jaxfault.methods.discrepancies import (
     marginal_mmd,
 )
 from jaxfault.methods.network import cross_entropy
-from jaxfault.models.cnn import SpectrumCnn
+from jaxfault.nn.cnn import SpectrumCnn
 
 
 class CnnMmd(Cnn):

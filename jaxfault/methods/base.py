@@ -7,10 +7,10 @@ from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from pydantic import Field, PositiveInt
 
-from jaxfault.arrays import Bools, Floats, Ints
-from jaxfault.features.table import Features
-from jaxfault.features.views import Spectrum, View
-from jaxfault.settings import Settings
+from jaxfault.common.arrays import Bools, Floats, Ints
+from jaxfault.common.settings import Settings
+from jaxfault.windows.features import Features
+from jaxfault.windows.views import Spectrum, View
 
 Rejector = Literal["distance", "conformal", "confidence", "majority"]
 

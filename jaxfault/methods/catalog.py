@@ -15,7 +15,7 @@ METHODS = {
     "pccnn-conformal": Entry(
         "pccnn", "PccnnConformal", "PCCNN, saying unknown by distance, at a rate you set"
     ),
-    "envelope": Entry("envelope", "Envelope", "Fault orders in envelope spectra; needs rpm"),
+    "envelope": Entry("envelope.method", "Envelope", "Fault orders in envelope spectra; needs rpm"),
     "svm": Entry("svm", "Svm", "A Gaussian-kernel SVM on the spectrum"),
     "cnn": Entry("cnn", "Cnn", "A plain CNN on the spectrum"),
     "cnn-mmd": Entry("adaptation", "CnnMmd", "Adapts: the CNN with a marginal MMD"),

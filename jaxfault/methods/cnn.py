@@ -4,10 +4,10 @@ from flax import nnx
 from pydantic import Field
 
 from jaxfault.engine.weights import Weights
-from jaxfault.features.scaling import Scaling, fit_min_max
 from jaxfault.methods.base import TrainingSet
 from jaxfault.methods.network import NetworkMethod
-from jaxfault.models.cnn import SpectrumCnn
+from jaxfault.nn.cnn import SpectrumCnn
+from jaxfault.windows.scaling import Scaling, fit_min_max
 
 
 class Cnn(NetworkMethod):

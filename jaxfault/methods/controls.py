@@ -4,14 +4,14 @@ from dataclasses import replace
 
 import numpy as np
 
-from jaxfault.arrays import Floats
+from jaxfault.common.arrays import Floats
 from jaxfault.engine.learner import Schedule
-from jaxfault.features.scaling import Scaling, fit_min_max, min_max
-from jaxfault.features.table import Features
-from jaxfault.features.views import Level, View
 from jaxfault.methods.base import Fitted, TrainingSet
 from jaxfault.methods.mlcae_knn import MlcaeKnn
 from jaxfault.methods.voting import VotingMethod
+from jaxfault.windows.features import Features
+from jaxfault.windows.scaling import Scaling, fit_min_max, min_max
+from jaxfault.windows.views import Level, View
 
 
 class RandomKnn(MlcaeKnn):

@@ -6,11 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 from scipy.special import softmax
 
-from jaxfault.arrays import Bools, Floats, Ints
-from jaxfault.features.table import Features
+from jaxfault.common.arrays import Bools, Floats, Ints
+from jaxfault.common.stopwatch import stage
 from jaxfault.methods import rejection
 from jaxfault.methods.base import Fitted, Method, TrainingSet
-from jaxfault.stopwatch import stage
+from jaxfault.windows.features import Features
 
 # The rejector's references are part of every saved model, and are searched for every window.
 _MOST_REFERENCES = 4096
@@ -64,7 +64,7 @@ def predict(variants: Sequence[Method], fitted: Fitted, features: Features) -> I
             logits, unscored = _finite(scores.logits)
             if method.rejector in _BY_DISTANCE:
                 if distances is None:
-                    distances = rejection.remoteness(
+                    distances = rejection.knn_distance(
                         weights["rejector/references"], method.novelty_space(embedding)
                     )
                 threshold = rejection.conformal_threshold(
@@ -95,7 +95,7 @@ def _rejector_weights(method: Method, fitted: Fitted, training: TrainingSet) -> 
         return method.novelty_space(embedding)
 
     references = embedded(training.reference)
-    calibration = rejection.remoteness(references, embedded(training.calibration))
+    calibration = rejection.knn_distance(references, embedded(training.calibration))
     return {
         "rejector/references": references,
         "rejector/calibration": calibration,

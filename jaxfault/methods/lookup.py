@@ -7,7 +7,7 @@ from hashlib import sha256
 from importlib import import_module
 from pathlib import Path
 
-from jaxfault.errors import InputError, unknown_name
+from jaxfault.common.errors import InputError, unknown_name
 from jaxfault.methods.base import Method
 from jaxfault.methods.catalog import METHODS
 

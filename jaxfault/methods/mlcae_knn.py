@@ -8,15 +8,15 @@ from flax import nnx
 from jax import Array
 from pydantic import Field, PositiveInt
 
-from jaxfault.arrays import Floats
+from jaxfault.common.arrays import Floats
 from jaxfault.engine.learner import Batch, Schedule
 from jaxfault.engine.weights import Weights
-from jaxfault.features.scaling import Scaling, fit_min_max, min_max
-from jaxfault.features.views import View, Waveform
 from jaxfault.methods.base import Fitted, TrainingSet
 from jaxfault.methods.network import NetworkMethod
 from jaxfault.methods.voting import VotingMethod
-from jaxfault.models.mlcae import Mlcae
+from jaxfault.nn.tuned.mlcae import Mlcae
+from jaxfault.windows.scaling import Scaling, fit_min_max, min_max
+from jaxfault.windows.views import View, Waveform
 
 _CACHED_BINS = 2**15  # in a slice, so that a phase's activations stay near the core
 _FEWEST_LIVE_LATENTS = 2

@@ -10,13 +10,13 @@ from flax import nnx
 from jax import Array
 from pydantic import Field, PositiveFloat, PositiveInt
 
-from jaxfault.arrays import Floats, Ints
+from jaxfault.common.arrays import Floats, Ints
 from jaxfault.engine.inference import infer
 from jaxfault.engine.learner import Batch, Schedule
 from jaxfault.engine.training import Fit, train
 from jaxfault.engine.weights import Blueprint, Weights
-from jaxfault.features.table import Features
 from jaxfault.methods.base import Fitted, Method, Scores, TrainingSet
+from jaxfault.windows.features import Features
 
 
 class NetworkMethod(Method):

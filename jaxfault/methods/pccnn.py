@@ -11,18 +11,18 @@ from flax import nnx
 from jax import Array
 from pydantic import Field, NonNegativeFloat, PositiveFloat
 
-from jaxfault.arrays import Floats
+from jaxfault.common.arrays import Floats
+from jaxfault.common.stopwatch import stage
 from jaxfault.engine.inference import infer
 from jaxfault.engine.learner import Batch, Schedule
 from jaxfault.engine.training import Fit
 from jaxfault.engine.weights import Weights
-from jaxfault.features.table import Features
-from jaxfault.features.views import Spectrum, View
 from jaxfault.methods.base import Fitted, Method, Rejector, TrainingSet
 from jaxfault.methods.network import NetworkMethod, class_balancing, cross_entropy
-from jaxfault.models.layers import fan_in_uniform, glorot
-from jaxfault.models.pccnn import PccnnNetwork, noisy, unit_range
-from jaxfault.stopwatch import stage
+from jaxfault.nn.tuned.layers import fan_in_uniform, glorot
+from jaxfault.nn.tuned.pccnn import PccnnNetwork, noisy, unit_range
+from jaxfault.windows.features import Features
+from jaxfault.windows.views import Spectrum, View
 
 Transfer = Literal["scratch", "head", "dense", "finetune", "grow"]
 

@@ -6,8 +6,8 @@ Each rule gives a novelty that is 0 at its threshold and above 0 where a window 
 import numpy as np
 from scipy.special import logsumexp
 
-from jaxfault.arrays import Floats, Ints
-from jaxfault.neighbors.search import nearest
+from jaxfault.common.arrays import Floats, Ints
+from jaxfault.methods.neighbors.search import nearest
 
 _NEIGHBORS = 5
 _LEAST_LOG = -700.0  # about the logarithm of the smallest float64
@@ -40,7 +40,7 @@ def confidence_novelty(logits: Floats, limits: Floats) -> Floats:
     return novelty
 
 
-def remoteness(references: Floats, embedding: Floats) -> Floats:
+def knn_distance(references: Floats, embedding: Floats) -> Floats:
     """The mean distance from each window to its nearest references."""
     distances: Floats = nearest(references, embedding, _NEIGHBORS, search="exact").distances
     mean: Floats = distances.mean(axis=1, dtype=np.float64)

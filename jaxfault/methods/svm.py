@@ -5,10 +5,10 @@ from itertools import combinations
 import numpy as np
 from pydantic import PositiveFloat
 
-from jaxfault.arrays import Floats
-from jaxfault.features.scaling import Scaling, fit_min_max, min_max
-from jaxfault.features.table import Features
+from jaxfault.common.arrays import Floats
 from jaxfault.methods.base import Fitted, Method, Scores, TrainingSet
+from jaxfault.windows.features import Features
+from jaxfault.windows.scaling import Scaling, fit_min_max, min_max
 
 _BLOCK = 2048
 

@@ -5,12 +5,12 @@ from typing import Self
 import numpy as np
 from pydantic import Field, model_validator
 
-from jaxfault.arrays import Floats, Ints
-from jaxfault.choices import Search
+from jaxfault.common.arrays import Floats, Ints
+from jaxfault.common.choices import Search
+from jaxfault.common.stopwatch import stage
 from jaxfault.methods.base import Fitted, Method, Scores, TrainingSet
-from jaxfault.neighbors.exact import Distance
-from jaxfault.neighbors.search import nearest
-from jaxfault.stopwatch import stage
+from jaxfault.methods.neighbors.exact import Distance
+from jaxfault.methods.neighbors.search import nearest
 
 
 class VotingMethod(Method):

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from jaxfault.profiling.measurements import Measurement, Profile
-from jaxfault.report.drawing import Panel, plot_curves
+from jaxfault.report.figures.drawing import Panel, plot_curves
 
 _SIZES = {
     "window": "Samples in a window",

@@ -12,10 +12,10 @@ from uuid import uuid4
 import jax
 import numpy as np
 
+from jaxfault.common.errors import InputError, unknown_name
 from jaxfault.engine.device import Compute
 from jaxfault.engine.hardware import describe_hardware, package_versions
 from jaxfault.engine.workers import Workers, worker_count
-from jaxfault.errors import InputError, unknown_name
 from jaxfault.profiling.measurements import Profile, summarise
 from jaxfault.profiling.timing import Meeting, ceilings, time_case
 from jaxfault.profiling.workloads import Case, Stage, workload

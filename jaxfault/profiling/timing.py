@@ -13,9 +13,9 @@ import jax
 import numpy as np
 import psutil
 
+from jaxfault.common.stopwatch import measured
 from jaxfault.engine.device import Compute
 from jaxfault.profiling.workloads import Case, Workload, latents, workload
-from jaxfault.stopwatch import measured
 
 _ROUND_SECONDS = 0.4
 _FEWEST_ROUNDS = 3

@@ -7,18 +7,18 @@ from typing import Any, Literal, NamedTuple
 import jax
 import numpy as np
 
-from jaxfault.arrays import Floats
+from jaxfault.common.arrays import Floats
+from jaxfault.common.stopwatch import stage
 from jaxfault.engine.learner import Batch
 from jaxfault.engine.training import Fit, train
-from jaxfault.features.table import Features
-from jaxfault.features.views import Facts, Spectrum
 from jaxfault.methods.base import Fitted
 from jaxfault.methods.lookup import built_in
+from jaxfault.methods.neighbors.approximate import SEARCH_WIDTH, ApproximateIndex
+from jaxfault.methods.neighbors.exact import exact_search
 from jaxfault.methods.network import NetworkMethod
-from jaxfault.models.mlcae import LATENTS
-from jaxfault.neighbors.approximate import SEARCH_WIDTH, ApproximateIndex
-from jaxfault.neighbors.exact import exact_search
-from jaxfault.stopwatch import stage
+from jaxfault.nn.tuned.mlcae import LATENTS
+from jaxfault.windows.features import Features
+from jaxfault.windows.views import Facts, Spectrum
 
 Stage = Literal["fft", "encoder", "train", "neighbors"]
 

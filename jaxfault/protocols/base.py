@@ -6,10 +6,10 @@ from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from typing import ClassVar, Literal
 
+from jaxfault.common.errors import InputError
+from jaxfault.common.settings import Settings
 from jaxfault.data.recording import Recording
-from jaxfault.errors import InputError
 from jaxfault.protocols.task import Task
-from jaxfault.settings import Settings
 
 Fact = Literal["label", "condition", "bearing", "machine", "trial", "name"]
 

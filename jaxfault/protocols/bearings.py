@@ -7,8 +7,8 @@ from typing import Literal
 
 from pydantic import Field
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.recording import Recording
-from jaxfault.errors import InputError
 from jaxfault.protocols.base import Fact, Protocol, grouped_by, several
 from jaxfault.protocols.task import Span, Split, Task
 

@@ -4,8 +4,8 @@ from collections.abc import Iterator, Sequence
 from itertools import permutations
 from typing import Literal
 
+from jaxfault.common.errors import InputError, unknown_name
 from jaxfault.data.recording import Recording
-from jaxfault.errors import InputError, unknown_name
 from jaxfault.protocols.base import Fact, Protocol, several
 from jaxfault.protocols.task import Split, Task
 

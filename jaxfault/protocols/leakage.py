@@ -5,9 +5,9 @@ from hashlib import sha256
 
 import numpy as np
 
-from jaxfault.arrays import Floats
+from jaxfault.common.arrays import Floats
+from jaxfault.common.errors import InputError
 from jaxfault.data.recording import Recording
-from jaxfault.errors import InputError
 from jaxfault.protocols.task import Task
 
 _STRETCH = 2048

@@ -7,8 +7,8 @@ from typing import ClassVar, Literal
 
 from pydantic import Field, PositiveInt
 
+from jaxfault.common.errors import InputError, unknown_name
 from jaxfault.data.recording import Recording
-from jaxfault.errors import InputError, unknown_name
 from jaxfault.protocols.base import Protocol, grouped_by, several
 from jaxfault.protocols.task import Span, Split, Task
 

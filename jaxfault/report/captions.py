@@ -2,7 +2,7 @@
 
 from collections.abc import Iterable, Sequence
 
-from jaxfault.report.table import Context, counted, family, sentences
+from jaxfault.report.tables.table import Context, counted, family, sentences
 from jaxfault.results.record import DataRecord, PartRecord, TaskRecord
 from jaxfault.results.statistics import LEAST_SPARE_RECORDINGS
 

@@ -2,12 +2,12 @@
 
 from collections.abc import Iterator, Sequence
 
-from jaxfault.report import score_tables
 from jaxfault.report.captions import legend
-from jaxfault.report.cost_tables import health, throughput, training_time
 from jaxfault.report.study import Study, studies
-from jaxfault.report.table import BLANK, Context, Section, Table, sentences
-from jaxfault.report.trends import trends
+from jaxfault.report.tables import scores
+from jaxfault.report.tables.costs import health, throughput, training_time
+from jaxfault.report.tables.table import BLANK, Context, Section, Table, sentences
+from jaxfault.report.tables.trends import trends
 from jaxfault.results.run import Run
 
 
@@ -29,16 +29,16 @@ def outline(runs: Sequence[Run]) -> Iterator[tuple[Section, Study | Run | None]]
 def _tables(study: Study) -> Iterator[Table]:
     several = len(study.methods) > 1
     if study.methods and not study.is_learning:
-        lead = score_tables.by_method if several else score_tables.one_method_by_task
+        lead = scores.by_method if several else scores.one_method_by_task
         yield from (lead(study, metric) for metric in study.leads)
     yield from (trend.table(study) for trend in trends(study))
     if any(study.samples.has(method, "accuracy") for method in study.methods):
-        yield score_tables.other_scores(study)
+        yield scores.other_scores(study)
     if several or (study.methods and study.is_learning):
-        yield from (score_tables.by_task_and_method(study, metric) for metric in study.leads)
+        yield from (scores.by_task_and_method(study, metric) for metric in study.leads)
     if several:
-        yield score_tables.paired(study)
-    yield from score_tables.against_paper(study)
+        yield scores.paired(study)
+    yield from scores.against_paper(study)
     yield from training_time(study)
 
 

@@ -7,12 +7,12 @@ from typing import get_args
 
 from rich.console import Console
 
-from jaxfault.choices import Format
-from jaxfault.errors import InputError, unknown_name
-from jaxfault.report.latex import latex
-from jaxfault.report.markdown import markdown
+from jaxfault.common.choices import Format
+from jaxfault.common.errors import InputError, unknown_name
+from jaxfault.report.formats.latex import latex
+from jaxfault.report.formats.markdown import markdown
+from jaxfault.report.formats.terminal import print_report
 from jaxfault.report.outline import outline
-from jaxfault.report.terminal import print_report
 from jaxfault.results.run import Run, load_run
 
 
@@ -27,7 +27,7 @@ def render_report(
         raise InputError("There is nothing to report. Name a run folder.")
     loaded = [run if isinstance(run, Run) else load_run(run) for run in runs]
     if format == "html":
-        from jaxfault.report.page import page
+        from jaxfault.report.formats.page import page
 
         return page(loaded)
     if format == "table":

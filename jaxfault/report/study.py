@@ -7,10 +7,10 @@ from functools import cached_property
 import numpy as np
 
 from jaxfault.report.captions import ADAPTS, DEVELOPED, INCOMPLETE, SEEDS_ONLY, context, legend
-from jaxfault.report.table import BLANK, Context, Table, family, percent
+from jaxfault.report.tables.table import BLANK, Context, Table, family, percent
 from jaxfault.results.record import PartRecord, TaskRecord
 from jaxfault.results.run import Run
-from jaxfault.results.samples import Samples
+from jaxfault.results.score_grids import ScoreGrids
 from jaxfault.results.statistics import Estimate, estimate
 
 METRICS = {
@@ -37,7 +37,7 @@ Tasks = Sequence[TaskRecord]
 class Study:
     run: Run
     part: PartRecord
-    samples: Samples
+    grids: ScoreGrids
     name: str
     title: str
     all_tasks: Tasks
@@ -88,7 +88,7 @@ class Study:
         """The metrics that stand beside the lead, lest it mislead."""
         if self.leads == ["balanced_accuracy"]:
             return ["macro_auroc"]
-        balanced = all(map(self.samples.is_balanced, self.methods))
+        balanced = all(map(self.grids.is_balanced, self.methods))
         return ["balanced_accuracy"] if self.leads == ["accuracy"] and not balanced else []
 
     @cached_property
@@ -96,7 +96,7 @@ class Study:
         return context(self.part, self.tasks)
 
     def estimate(self, method: str, metric: str, tasks: Tasks = ()) -> Estimate | None:
-        return estimate(self.samples.sample(method, metric, tasks or self.tasks))
+        return estimate(self.grids.grid(method, metric, tasks or self.tasks))
 
     def mean(self, method: str, metric: str, tasks: Tasks = ()) -> float | None:
         found = self.estimate(method, metric, tasks)
@@ -125,7 +125,7 @@ class Study:
         record, tasks = self.part.methods[method], tasks or self.tasks
         real = {data.machine for data in self.part.data if data.kind != "simulated"}
         tested = {machine for task in tasks for machine in task.machines}
-        lacks_fits = np.isnan(self.samples.sample(method, "accuracy", tasks).values).any()
+        lacks_fits = np.isnan(self.grids.grid(method, "accuracy", tasks).values).any()
         developed = bool(real & tested & set(record.developed_on))
         return ADAPTS * record.adapts + DEVELOPED * developed + INCOMPLETE * bool(lacks_fits)
 
@@ -150,7 +150,9 @@ class Study:
 def studies(run: Run) -> Iterator[Study]:
     """One for each part or, where a part transfers between machines, for each direction."""
     for part in run.record.parts:
-        whole = Study(run, part, Samples(run, part), part.name, part.title or part.name, part.tasks)
+        whole = Study(
+            run, part, ScoreGrids(run, part), part.name, part.title or part.name, part.tasks
+        )
         if part.protocol != "machine-transfer":
             yield whole
             continue

@@ -11,8 +11,8 @@ from pathlib import Path
 from filelock import FileLock, Timeout
 from pydantic import ValidationError
 
-from jaxfault.atomic import write_text
-from jaxfault.errors import InputError
+from jaxfault.common.atomic import write_text
+from jaxfault.common.errors import InputError
 from jaxfault.results.record import FitRecord, RunRecord
 
 _FILES = (

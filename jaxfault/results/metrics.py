@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from jaxfault.arrays import Bools, Floats, Ints
+from jaxfault.common.arrays import Bools, Floats, Ints
 
 
 def score_task(

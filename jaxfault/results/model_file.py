@@ -9,8 +9,8 @@ import numpy as np
 from safetensors import SafetensorError, safe_open
 from safetensors.numpy import save
 
-from jaxfault.atomic import replacing
-from jaxfault.errors import InputError
+from jaxfault.common.atomic import replacing
+from jaxfault.common.errors import InputError
 from jaxfault.methods.base import Fitted
 
 FORMAT = 1

@@ -9,10 +9,10 @@ from pathlib import Path
 import pandas as pd
 from pydantic import ValidationError
 
-from jaxfault.atomic import replacing, write_text
-from jaxfault.errors import InputError
+from jaxfault.common.atomic import replacing, write_text
+from jaxfault.common.errors import InputError
+from jaxfault.common.spreadsheet import as_text, from_text
 from jaxfault.results.record import FORMAT, FitRecord, RunRecord
-from jaxfault.spreadsheet import as_text, from_text
 
 SCORE_COLUMNS = ["method", "task", "seed", "metric", "value"]
 _COUNT_COLUMNS = [

@@ -6,7 +6,7 @@ from typing import NamedTuple
 import numpy as np
 from scipy.special import betaincinv, ndtri, stdtrit
 
-from jaxfault.arrays import Floats, Ints
+from jaxfault.common.arrays import Floats, Ints
 
 LEAST_SPARE_RECORDINGS = 5
 """With fewer test recordings than this beyond one for each class, their spread is not measured."""
@@ -25,7 +25,7 @@ class Recordings(NamedTuple):
 
 
 @dataclass(frozen=True)
-class Sample:
+class ScoreGrid:
     """One method's scores on some tasks."""
 
     values: Floats
@@ -57,42 +57,42 @@ class _Variance(NamedTuple):
     freedom: float
 
 
-def estimate(sample: Sample) -> Estimate | None:
+def estimate(grid: ScoreGrid) -> Estimate | None:
     """Of a rate from 0 to 1. None if no fit gave a score."""
-    return _estimate(sample, is_rate=True)
+    return _estimate(grid, is_rate=True)
 
 
-def difference(sample: Sample, baseline: Sample) -> Estimate | None:
-    """`sample` less `baseline`, paired by task, seed and recording."""
-    pair = (sample, baseline)
+def difference(grid: ScoreGrid, baseline: ScoreGrid) -> Estimate | None:
+    """`grid` less `baseline`, paired by task, seed and recording."""
+    pair = (grid, baseline)
     seeds = min([len(s.values) for s in pair if s.seeded] or [len(s.values) for s in pair])
     ours, theirs = (s.values[:seeds] if s.seeded else s.values[[0] * seeds] for s in pair)
     recordings = None
-    if sample.recordings and baseline.recordings:
-        influence = sample.recordings.influence - baseline.recordings.influence
-        recordings = sample.recordings._replace(influence=influence)
-    paired = Sample(ours - theirs, sample.seeded or baseline.seeded, recordings)
+    if grid.recordings and baseline.recordings:
+        influence = grid.recordings.influence - baseline.recordings.influence
+        recordings = grid.recordings._replace(influence=influence)
+    paired = ScoreGrid(ours - theirs, grid.seeded or baseline.seeded, recordings)
     return _estimate(paired, is_rate=False)
 
 
-def _estimate(sample: Sample, is_rate: bool) -> Estimate | None:
-    scored = ~np.isnan(sample.values).all(axis=0)
+def _estimate(grid: ScoreGrid, is_rate: bool) -> Estimate | None:
+    scored = ~np.isnan(grid.values).all(axis=0)
     if not scored.any():
         return None
-    by_task = np.nanmean(sample.values[:, scored], axis=0)
+    by_task = np.nanmean(grid.values[:, scored], axis=0)
     mean = float(by_task.mean())
     # Tasks share fits, so a seed gives one number. One that lacks a task cannot be compared.
-    by_seed = sample.values[:, scored].mean(axis=1)
+    by_seed = grid.values[:, scored].mean(axis=1)
     seeds = np.flatnonzero(~np.isnan(by_seed))
     seed_sd, worst, best, interval, variances = None, None, None, None, []
-    if sample.seeded and len(seeds) > 1:
+    if grid.seeded and len(seeds) > 1:
         seed_sd = float(by_seed[seeds].std(ddof=1))
         ranked = [SeedScore(float(by_seed[seed]), int(seed)) for seed in seeds]
         worst, best = min(ranked), max(ranked, key=lambda score: score.value)
         variances.append(_Variance(seed_sd**2 / len(seeds), len(seeds) - 1))
     windows = 0.0
-    if sample.recordings and len(seeds) > 1:
-        classes, tested, influence = sample.recordings
+    if grid.recordings and len(seeds) > 1:
+        classes, tested, influence = grid.recordings
         sizes = tested[scored].max(axis=0)
         used = sizes > 0
         if between := _between_recordings(influence[scored].mean(axis=0)[used], classes[used]):

@@ -7,17 +7,17 @@ from importlib import import_module
 from pathlib import Path
 from time import perf_counter
 
-from jaxfault.choices import Search
+from jaxfault.common.choices import Search
+from jaxfault.common.stopwatch import measured
 from jaxfault.engine.device import Compute
 from jaxfault.results.record import Invocation
 from jaxfault.results.run import Run
-from jaxfault.running.by_products import save_examples
+from jaxfault.running.artifacts import save_examples
 from jaxfault.running.corpus import Sources
 from jaxfault.running.gathering import gather
 from jaxfault.running.observer import Observer
 from jaxfault.running.placement import Placement, carry_out, resolved, unfinished
 from jaxfault.running.preparation import prepare
-from jaxfault.stopwatch import measured
 from jaxfault.suites.variants import Request
 
 
@@ -50,7 +50,7 @@ def run(
     prepared = prepare(suite, methods, seeds, epochs, neighbors, sources, compute, observer)
     plan, folder = prepared.plan, prepared.folder(out, overwrite)
     # The page's libraries take a second to import, which can pass while the last fits train.
-    meanwhile = partial(import_module, "jaxfault.report.page") if page else None
+    meanwhile = partial(import_module, "jaxfault.report.formats.page") if page else None
     with folder.claimed(prepared.identity, overwrite):
         waiting, earlier = unfinished(plan, folder), folder.finished_keys()
         with measured() as features:
@@ -82,7 +82,7 @@ def run(
         )
         observer.scored(result)
         if page and not (folder.path / "report.html").exists():
-            from jaxfault.report.page import write_page
+            from jaxfault.report.formats.page import write_page
 
             write_page([result], folder.path / "report.html")
     return result

@@ -9,10 +9,10 @@ from pathlib import Path
 from jaxfault.data.recording import Provenance, Recording
 from jaxfault.data.rig import simulate_rig
 from jaxfault.data.spec import DataSpec
-from jaxfault.features.resampling import resample
 from jaxfault.protocols.leakage import fingerprints
 from jaxfault.results.record import DataRecord
 from jaxfault.suites.loading import Suite
+from jaxfault.windows.resampling import resample
 
 
 @dataclass(frozen=True)

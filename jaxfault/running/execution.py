@@ -10,20 +10,20 @@ from typing import Any
 import jax
 import numpy as np
 
-from jaxfault.arrays import Ints
-from jaxfault.atomic import write_text
+from jaxfault.common.arrays import Ints
+from jaxfault.common.atomic import write_text
+from jaxfault.common.stopwatch import Costs, measured
 from jaxfault.engine.device import current_compute
 from jaxfault.engine.hardware import describe_hardware
-from jaxfault.features.table import Features
 from jaxfault.methods.base import Fitted, TrainingSet
 from jaxfault.methods.deciding import Prediction, fit_with_rejector, predict
 from jaxfault.results.metrics import score_task
 from jaxfault.results.model_file import load_fit, save_fit
 from jaxfault.results.record import FitRecord
-from jaxfault.running.by_products import save_embedding, save_predictions
+from jaxfault.running.artifacts import save_embedding, save_predictions
 from jaxfault.running.jobs import Job, PlannedFit, Result
-from jaxfault.running.tables import Sample
-from jaxfault.stopwatch import Costs, measured
+from jaxfault.windows.feature_table import Sample
+from jaxfault.windows.features import Features
 
 
 def run_job(job: Job) -> None:

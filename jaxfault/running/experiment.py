@@ -8,7 +8,6 @@ from typing import Any
 
 from jaxfault.data.recording import Recording
 from jaxfault.data.spec import DataSpec
-from jaxfault.features.views import View
 from jaxfault.methods.base import Method
 from jaxfault.methods.lookup import code_version
 from jaxfault.protocols.base import Protocol
@@ -20,6 +19,7 @@ from jaxfault.results.record import MethodRecord, PartRecord, TaskRecord
 from jaxfault.running.corpus import Corpus
 from jaxfault.suites.loading import Suite
 from jaxfault.suites.variants import Choice, variants
+from jaxfault.windows.views import View
 
 
 def digest(*parts: object) -> str:

@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from jaxfault.choices import Search
+from jaxfault.common.choices import Search
+from jaxfault.common.errors import InputError
 from jaxfault.data.download import pending_download
 from jaxfault.engine.device import Compute
 from jaxfault.engine.workers import Workers, worker_count
-from jaxfault.errors import InputError
 from jaxfault.running.corpus import Sources
 from jaxfault.running.observer import Observer
 from jaxfault.running.placement import Placement, resolved, unfinished

@@ -2,11 +2,11 @@
 
 from collections.abc import Iterable, Sequence
 
+from jaxfault.common.stopwatch import Costs
 from jaxfault.engine.hardware import package_versions
 from jaxfault.results.folder import RunFolder
 from jaxfault.results.record import Failure, FitRecord, Invocation, PartRecord, RunRecord
 from jaxfault.results.run import Run, load_run, save_run
-from jaxfault.stopwatch import Costs
 from jaxfault.suites.loading import Suite
 
 

@@ -8,7 +8,7 @@ from jaxfault.engine.device import Compute
 from jaxfault.methods.base import Method
 from jaxfault.protocols.task import Task
 from jaxfault.results.folder import RunFolder
-from jaxfault.running.tables import Sample
+from jaxfault.windows.feature_table import Sample
 
 
 class Result(NamedTuple):

@@ -6,12 +6,12 @@ from dataclasses import replace
 from functools import cache
 from secrets import token_hex
 
-from jaxfault.errors import InputError
+from jaxfault.common.errors import InputError
 from jaxfault.methods.base import Method
 from jaxfault.protocols.task import Split, Task
 from jaxfault.running.experiment import Experiment, digest, method_digest
 from jaxfault.running.jobs import PlannedFit, Result
-from jaxfault.running.tables import FeatureTable, Sample
+from jaxfault.windows.feature_table import FeatureTable, Sample
 
 
 class Plan:

@@ -4,9 +4,9 @@ from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
 
-from jaxfault.choices import Search
+from jaxfault.common.choices import Search
+from jaxfault.common.errors import InputError
 from jaxfault.engine.device import Compute
-from jaxfault.errors import InputError
 from jaxfault.results.folder import Identity, RunFolder, default_folder
 from jaxfault.results.record import PartRecord
 from jaxfault.running.corpus import Sources, load_corpus

@@ -5,13 +5,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import psutil
 
+from jaxfault.common.stopwatch import measured
 from jaxfault.engine.device import Compute
-from jaxfault.features.table import Features
 from jaxfault.methods.base import Method, TrainingSet
 from jaxfault.methods.deciding import fit_with_rejector, predict
-from jaxfault.protocols.tiling import settled_roles
 from jaxfault.running.jobs import PlannedFit
-from jaxfault.stopwatch import measured
+from jaxfault.windows.features import Features
+from jaxfault.windows.tiling import usable_roles
 
 _PROBE_WINDOWS = 256
 
@@ -38,7 +38,7 @@ def probe(job: tuple[Method, tuple[int, ...], tuple[str, ...]]) -> Rates:
     method, shape, classes = job
     features = Features.of(np.random.default_rng(0).random((_PROBE_WINDOWS, *shape), np.float32))
     labels, nothing = np.arange(_PROBE_WINDOWS) % len(classes), np.zeros(_PROBE_WINDOWS, bool)
-    roles = settled_roles(labels, nothing, ~nothing)
+    roles = usable_roles(labels, nothing, ~nothing)
     training = TrainingSet(
         features, labels, classes, 0, *roles, features if method.adapts else None
     )

@@ -9,13 +9,13 @@ from typing import Any
 
 from pydantic import NonNegativeInt, PositiveFloat, PositiveInt
 
+from jaxfault.common.errors import InputError
+from jaxfault.common.settings import Settings
 from jaxfault.engine.device import Compute
 from jaxfault.engine.workers import ONE_CORE
-from jaxfault.errors import InputError
 from jaxfault.running.execution import run_job
 from jaxfault.running.jobs import Job
 from jaxfault.running.placement import LARGEST_STACK, Placement
-from jaxfault.settings import Settings
 
 _MOST_REQUEUES = 20
 

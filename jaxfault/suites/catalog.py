@@ -3,14 +3,18 @@
 import tomllib
 from pathlib import Path
 
+# A wheel holds a copy of the checkout's top-level suites/.
+_SHIPPED = Path(__file__).with_name("built_in")
+_FOLDER = _SHIPPED if _SHIPPED.is_dir() else Path(__file__).parents[2] / "suites"
+
 
 def built_in_suites() -> dict[str, Path]:
-    return _by_name(Path(__file__).parent)
+    return _by_name(_FOLDER)
 
 
 def built_in_machines() -> dict[str, Path]:
     """The [[data]] tables that several suites use, which a table takes with `preset`."""
-    return _by_name(Path(__file__).parent / "machines")
+    return _by_name(_FOLDER / "machines")
 
 
 def suite_titles() -> dict[str, str]:

@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from jaxfault.common.errors import InputError, unknown_name
 from jaxfault.data.spec import DataSpec
-from jaxfault.errors import InputError, unknown_name
 from jaxfault.suites.catalog import built_in_machines, built_in_suites
 from jaxfault.suites.schema import SuiteFile
 

@@ -4,6 +4,7 @@ from typing import Annotated, Any, Self
 
 from pydantic import Field, model_validator
 
+from jaxfault.common.settings import Settings
 from jaxfault.data.spec import DataSpec
 from jaxfault.protocols.bearings import Grouped, UnseenBearing
 from jaxfault.protocols.conditions import ConditionTransfer, UnseenCondition, UnseenMachine
@@ -14,7 +15,6 @@ from jaxfault.protocols.within import (
     SelfLearning,
     TimeSplit,
 )
-from jaxfault.settings import Settings
 
 AnyProtocol = Annotated[
     ConditionTransfer

@@ -7,7 +7,7 @@ from itertools import product
 from pathlib import Path
 from typing import Any
 
-from jaxfault.errors import InputError, unknown_name
+from jaxfault.common.errors import InputError, unknown_name
 from jaxfault.methods.base import Method
 from jaxfault.methods.catalog import METHODS
 from jaxfault.methods.lookup import built_in, check_own, code_version, methods_in_file

@@ -17,11 +17,11 @@ import numpy as np
 import pytest
 from scipy.io import savemat
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.download import get_dataset
 from jaxfault.data.public import load_public
 from jaxfault.data.spec import DataSpec
 from jaxfault.data.store import data_root
-from jaxfault.errors import InputError
 from tests.stand_ins import copy_definition
 
 NAMES = [

@@ -13,8 +13,8 @@ import soundfile
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.files import read_recording
-from jaxfault.errors import InputError
 
 SIGNAL, OTHER = np.random.default_rng(0).uniform(-1, 1, (2, 600)).astype(np.float32)
 TIME = np.arange(600) / 12_000

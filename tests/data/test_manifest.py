@@ -6,9 +6,9 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.manifest import is_manifest, load_manifest, read_manifest
 from jaxfault.data.recording import FaultOrders
-from jaxfault.errors import InputError
 
 SIGNAL, OTHER = np.random.default_rng(0).normal(size=(2, 100)).astype(np.float32)
 quick = settings(derandomize=True, deadline=None, max_examples=100, database=None)

@@ -8,9 +8,9 @@ import pytest
 from bearing_datasets.build import DATASETS_DIR
 from scipy.io import loadmat
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.official import official_files
 from jaxfault.data.public import load_public
-from jaxfault.errors import InputError
 from jaxfault.suites.loading import load_suite
 from tests import stand_ins
 

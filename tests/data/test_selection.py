@@ -1,9 +1,9 @@
 import pandas as pd
 import pytest
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.selection import select_rows
 from jaxfault.data.spec import DataSpec
-from jaxfault.errors import InputError
 
 COLUMNS = ["recording_id", "channel", "fault_type", "bearing_id", "load", "grade", "at_fault"]
 METADATA = pd.DataFrame(

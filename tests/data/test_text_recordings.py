@@ -3,8 +3,8 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.files import read_recording
-from jaxfault.errors import InputError
 
 SIGNAL = np.random.default_rng(0).normal(size=3000).round(5)
 quick = settings(derandomize=True, deadline=None, max_examples=150, database=None)

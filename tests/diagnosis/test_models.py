@@ -15,8 +15,8 @@ from sklearn.preprocessing import FunctionTransformer
 
 import jaxfault
 from jaxfault import FaultOrders, InputError, Recording, diagnose
+from jaxfault.common.stopwatch import measured
 from jaxfault.data.rig import ORDERS, Bearing, simulate_signal
-from jaxfault.stopwatch import measured
 from tests.manifests import read_rows, save_rows, signal_of, write_manifest
 
 pytestmark = pytest.mark.usefixtures("in_process")

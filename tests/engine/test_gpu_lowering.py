@@ -10,9 +10,9 @@ from jaxfault.engine import training
 from jaxfault.engine.device import Compute
 from jaxfault.engine.loop import Loop
 from jaxfault.engine.weights import Blueprint
-from jaxfault.features.fault_lines import FEATURE_SHAPE
-from jaxfault.features.table import Features
+from jaxfault.methods.envelope.fault_lines import FEATURE_SHAPE
 from jaxfault.methods.lookup import built_in
+from jaxfault.windows.features import Features
 
 STEPS = [(name, {}, (256,)) for name in ("mlcae-knn", "cnn", "cnn-mmd", "cmd", "mddan", "mdian")]
 STEPS += [

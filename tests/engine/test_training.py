@@ -9,16 +9,16 @@ from flax import nnx
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from jaxfault.common.errors import InputError
 from jaxfault.engine import training
 from jaxfault.engine.batches import Examples, epoch_batches
 from jaxfault.engine.device import Compute
 from jaxfault.engine.learner import Schedule
 from jaxfault.engine.training import Fit, train
 from jaxfault.engine.weights import Blueprint
-from jaxfault.errors import InputError
-from jaxfault.features.table import Features
 from jaxfault.methods.network import cross_entropy
-from jaxfault.models.layers import BatchNorm
+from jaxfault.nn.tuned.layers import BatchNorm
+from jaxfault.windows.features import Features
 
 TABLE = np.random.default_rng(0).normal(size=(300, 5)).astype(np.float32)
 LABELS = (TABLE[:, 0] > 0).astype(int)

@@ -6,10 +6,10 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
 
-from jaxfault.features.table import Features
 from jaxfault.methods import discrepancies, rejection
 from jaxfault.methods.base import TrainingSet
 from jaxfault.methods.svm import Svm
+from jaxfault.windows.features import Features
 
 RNG = np.random.default_rng(0)
 SOURCE, TARGET = RNG.random((2, 24, 6), np.float32)

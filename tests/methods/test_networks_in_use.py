@@ -3,11 +3,11 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from jaxfault.features.table import Features
 from jaxfault.methods.base import TrainingSet
 from jaxfault.methods.deciding import fit_with_rejector, predict
 from jaxfault.methods.mlcae_knn import MlcaeKnn
 from jaxfault.methods.pccnn import Pccnn, PccnnConformal
+from jaxfault.windows.features import Features
 
 LABELS = np.arange(96) % 3
 SPECTRA = np.random.default_rng(0).random((96, 256), np.float32)

@@ -3,12 +3,12 @@ import json
 import pytest
 
 import jaxfault
+from jaxfault.common.stopwatch import measured, stage
 from jaxfault.profiling import sweeps
 from jaxfault.profiling.measurements import Profile, summarise
 from jaxfault.profiling.plots import plot_profile
 from jaxfault.profiling.timing import Timing
 from jaxfault.profiling.workloads import Case
-from jaxfault.stopwatch import measured, stage
 
 
 def timing(rounds, setup=0.0):
@@ -52,7 +52,7 @@ def test_a_profile_of_every_stage_is_saved_drawn_and_traced(tmp_path, monkeypatc
 
 
 def test_an_inner_stages_time_is_not_counted_twice(monkeypatch):
-    monkeypatch.setattr("jaxfault.stopwatch.perf_counter", iter([0, 1, 3, 7]).__next__)
+    monkeypatch.setattr("jaxfault.common.stopwatch.perf_counter", iter([0, 1, 3, 7]).__next__)
     with measured() as costs, stage("training", 5), stage("compilation"):
         pass
     assert (costs.seconds, costs.windows) == ({"training": 5, "compilation": 2}, {"training": 5})

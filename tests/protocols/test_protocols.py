@@ -7,14 +7,12 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.recording import Recording
-from jaxfault.errors import InputError
-from jaxfault.features.views import Spectrum
 from jaxfault.protocols.bearings import Grouped, UnseenBearing
 from jaxfault.protocols.conditions import ConditionTransfer, UnseenCondition, UnseenMachine
 from jaxfault.protocols.leakage import check_leakage, fingerprints
 from jaxfault.protocols.task import Span, Split, Task
-from jaxfault.protocols.tiling import tile
 from jaxfault.protocols.within import (
     LeakyOpenSet,
     MachineTransfer,
@@ -22,6 +20,8 @@ from jaxfault.protocols.within import (
     SelfLearning,
     TimeSplit,
 )
+from jaxfault.windows.tiling import tile
+from jaxfault.windows.views import Spectrum
 
 BEARINGS = {"N": "normal"} | {f"{k}{n}": k for k in ("inner", "outer") for n in (7, 14, 21)}
 VIEW = Spectrum(256, 32)

@@ -12,12 +12,12 @@ import pytest
 from markdown_it import MarkdownIt
 from sklearn import metrics
 
-from jaxfault.errors import InputError
-from jaxfault.report.fit_figures import roc_curve
+from jaxfault.common.errors import InputError
+from jaxfault.report.figures.fits import roc_curve
+from jaxfault.report.figures.scores import confusion
+from jaxfault.report.formats.page import write_page
 from jaxfault.report.outline import outline
-from jaxfault.report.page import write_page
 from jaxfault.report.rendering import render_report as report
-from jaxfault.report.score_figures import confusion
 from jaxfault.report.study import studies
 from tests.report.made_up_runs import made_up_run, method, part, task, transfers
 

@@ -3,10 +3,10 @@ from xml.etree import ElementTree
 import numpy as np
 import pytest
 
-from jaxfault.errors import InputError
-from jaxfault.report import signal_plots
-from jaxfault.report.drawing import Panel, plot_curves
-from jaxfault.report.signal_plots import plot_evidence, plot_signal
+from jaxfault.common.errors import InputError
+from jaxfault.report.figures import signals
+from jaxfault.report.figures.drawing import Panel, plot_curves
+from jaxfault.report.figures.signals import plot_evidence, plot_signal
 
 
 def texts(path):
@@ -15,7 +15,7 @@ def texts(path):
 
 def test_a_signal_with_a_gap_shows_its_tone_its_modulation_and_its_one_impact(monkeypatch):
     figures = []
-    monkeypatch.setattr(signal_plots, "save_figure", lambda figure, path: figures.append(figure))
+    monkeypatch.setattr(signals, "save_figure", lambda figure, path: figures.append(figure))
     time = np.arange(8000 * 60) / 8000
     signal = 2 * np.sin(2 * np.pi * 3000 * time) * (1 + 0.5 * np.sin(2 * np.pi * 107 * time))
     signal[5000:90000], signal[333333] = np.nan, 9

@@ -3,14 +3,14 @@ import pytest
 from scipy import stats
 from scipy.special import expit
 
-from jaxfault.results.samples import Samples
-from jaxfault.results.statistics import Recordings, Sample, difference, estimate
+from jaxfault.results.score_grids import ScoreGrids
+from jaxfault.results.statistics import Recordings, ScoreGrid, difference, estimate
 from tests.report.made_up_runs import made_up_run, method, part, task
 
 
 def test_seeds_alone_give_students_interval_on_each_seeds_mean():
     values = np.random.default_rng(0).uniform(0.6, 0.8, (6, 4))
-    found, means = estimate(Sample(values)), values.mean(axis=1)
+    found, means = estimate(ScoreGrid(values)), values.mean(axis=1)
     assert found.interval == pytest.approx(tuple(stats.ttest_1samp(means, 0).confidence_interval()))
     assert found.seed_sd == pytest.approx(means.std(ddof=1))
     assert found.task_sd == pytest.approx(values.mean(axis=0).std(ddof=1))
@@ -20,27 +20,29 @@ def test_seeds_alone_give_students_interval_on_each_seeds_mean():
 
 def test_more_tasks_from_one_fit_do_not_narrow_the_interval():
     values = np.array([[0.7], [0.8], [0.75]])
-    alone, repeated = estimate(Sample(values)), estimate(Sample(values.repeat(12, axis=1)))
+    alone, repeated = estimate(ScoreGrid(values)), estimate(ScoreGrid(values.repeat(12, axis=1)))
     assert repeated.interval == pytest.approx(alone.interval)
 
 
-@pytest.mark.parametrize("sample", [Sample(np.array([[0.9]])), Sample(np.full((3, 1), 0.9), False)])
-def test_what_cannot_be_measured_is_absent(sample):
-    found = estimate(sample)
+@pytest.mark.parametrize(
+    "grid", [ScoreGrid(np.array([[0.9]])), ScoreGrid(np.full((3, 1), 0.9), False)]
+)
+def test_what_cannot_be_measured_is_absent(grid):
+    found = estimate(grid)
     assert found.mean == pytest.approx(0.9)
     assert found.seed_sd is found.task_sd is found.interval is found.best is None
 
 
 def test_a_failed_fit_does_not_tilt_the_mean_towards_other_tasks():
-    found = estimate(Sample(np.array([[1.0, 0.5], [1.0, np.nan], [1.0, 0.5]])))
+    found = estimate(ScoreGrid(np.array([[1.0, 0.5], [1.0, np.nan], [1.0, 0.5]])))
     assert (found.mean, found.seed_sd) == (0.75, 0)
-    assert estimate(Sample(np.full((2, 2), np.nan))) is None
+    assert estimate(ScoreGrid(np.full((2, 2), np.nan))) is None
 
 
 def test_a_difference_is_the_paired_t_interval_over_common_seeds():
     ours, theirs = np.random.default_rng(1).uniform(0.5, 0.9, (2, 8, 3))
     expected = stats.ttest_rel(ours[:5].mean(axis=1), theirs[:5].mean(axis=1))
-    found = difference(Sample(ours), Sample(theirs[:5]))
+    found = difference(ScoreGrid(ours), ScoreGrid(theirs[:5]))
     assert found.interval == pytest.approx(tuple(expected.confidence_interval()))
 
 
@@ -50,7 +52,7 @@ def simulated(rng, ease, seeds, windows=100):
     influence = (right.mean(axis=0) - right.mean()) / len(ease)
     sizes = np.full((1, len(ease)), windows)
     recordings = Recordings(np.arange(len(ease)) % 4, sizes, influence[None])
-    return Sample(right.mean(axis=1, keepdims=True), True, recordings)
+    return ScoreGrid(right.mean(axis=1, keepdims=True), True, recordings)
 
 
 def true_rate(level, spread=1):
@@ -67,7 +69,7 @@ def test_coverage(level, seeds, recordings):
         ends = [
             (estimate(ours).interval, rate),
             (difference(ours, theirs).interval, rate - lower),
-            (estimate(Sample(ours.values)).interval, rate),
+            (estimate(ScoreGrid(ours.values)).interval, rate),
         ]
         covered.append([low <= truth <= high for (low, high), truth in ends])
         assert 0 <= ends[0][0][0] <= ours.values.mean() <= ends[0][0][1] <= 1
@@ -86,15 +88,15 @@ def test_coverage_falls_a_little_where_rare_recordings_cause_the_errors(recordin
 
 def test_a_perfect_score_has_an_interval_of_some_width():
     recordings = Recordings(np.zeros(10, int), np.full((1, 10), 10.0), np.zeros((1, 10)))
-    found = estimate(Sample(np.ones((3, 1)), True, recordings))
+    found = estimate(ScoreGrid(np.ones((3, 1)), True, recordings))
     assert found.interval == pytest.approx(tuple(stats.binomtest(100, 100).proportion_ci()))
 
 
 @pytest.mark.parametrize(("recordings", "enough"), [(2, False), (3, True)])
 def test_too_few_recordings_leave_the_seeds_alone(tmp_path, recordings, enough):
     one = part({"a": method()}, [task("A", "B")])
-    samples = Samples(made_up_run(tmp_path, one, recordings=recordings), one)
-    assert estimate(samples.sample("a", "accuracy", one.tasks)).covers_recordings == enough
+    grids = ScoreGrids(made_up_run(tmp_path, one, recordings=recordings), one)
+    assert estimate(grids.grid("a", "accuracy", one.tasks)).covers_recordings == enough
 
 
 @pytest.mark.parametrize(
@@ -119,8 +121,8 @@ def test_the_closed_form_agrees_with_drawing_recordings(tmp_path, metric):
     cells = [group & (counts.task == t.name).to_numpy() for t in tasks for group in groups]
     scores = np.mean([weights @ (cell & right) / (weights @ cell) for cell in cells], axis=0)
 
-    sample = Samples(run, one).sample("a", metric, tasks)
-    assert scores[0] == pytest.approx(sample.values.mean())
-    influence, classes = sample.recordings.influence.mean(axis=0), sample.recordings.classes
+    grid = ScoreGrids(run, one).grid("a", metric, tasks)
+    assert scores[0] == pytest.approx(grid.values.mean())
+    influence, classes = grid.recordings.influence.mean(axis=0), grid.recordings.classes
     error = np.sqrt(sum(30 * influence[classes == c].var() for c in range(3)))
     assert error == pytest.approx(scores.std(), rel=0.06)

@@ -13,6 +13,7 @@ import jaxfault
 from jaxfault import Compute, InputError, Observer
 from jaxfault.running.corpus import Sources
 from jaxfault.running.preparation import prepare
+from jaxfault.suites.catalog import built_in_suites
 from jaxfault.suites.loading import load_suite
 from tests import stand_ins
 from tests.manifests import read_rows, save_rows, write_manifest
@@ -172,7 +173,7 @@ def test_tpccnn_runs_on_ottawa_stand_ins_and_pretrains_once_a_seed(tmp_path, sha
     stand_ins.ottawa_2018(tmp_path / "data", seconds=0.2)
     shutil.copytree(shared_data / "datasets" / "cwru", tmp_path / "data" / "cwru")
     suite = tmp_path / "tpccnn.toml"
-    shipped = Path(jaxfault.__file__).parent / "suites" / "tpccnn.toml"
+    shipped = built_in_suites()["tpccnn"]
     suite.write_text(shipped.read_text().replace("hop = 128", "hop = 8192"))
     result = run(suite, tmp_path / "run", None, seeds=1, epochs=1, data=tmp_path / "data")
     assert (result.fits.tasks.map(len) == 0).sum() == 2  # one for each direction

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.readers.columns import Column, Values, table_columns
 from jaxfault.data.readers.limits import MAX_BYTES, MAX_COLUMNS, refuse_past
-from jaxfault.errors import InputError
 
 
 def read_matlab(path: Path) -> list[Column]:

@@ -6,7 +6,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from jaxfault.arrays import Floats
+from jaxfault.common.arrays import Floats
 from jaxfault.data.readers.rates import PLAUSIBLE_HERTZ, RateClue, roundest
 
 _UNITS = {

@@ -7,7 +7,7 @@ from contextlib import contextmanager
 from pathlib import Path
 from typing import TextIO
 
-from jaxfault.errors import InputError
+from jaxfault.common.errors import InputError
 
 TEXT_SUFFIXES = (".csv", ".tsv", ".txt", ".lvm", ".dat", ".asc", ".tab")
 SEPARATORS = (";", "\t", "|", ",")

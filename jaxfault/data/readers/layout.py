@@ -5,8 +5,8 @@ from collections import Counter
 from dataclasses import dataclass
 from unicodedata import normalize
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.readers.delimited import SPACES, split_fields, to_number
-from jaxfault.errors import InputError
 
 HEAD_LINES = 2_000
 """The layout is judged on this many lines, the last of which are taken to be data."""

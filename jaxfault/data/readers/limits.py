@@ -1,6 +1,6 @@
 """How much the readers take. docs/formats.md states the same figures."""
 
-from jaxfault.errors import InputError
+from jaxfault.common.errors import InputError
 
 MEGABYTE = 1_000_000
 MAX_BYTES = 2_000 * MEGABYTE

@@ -5,7 +5,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from jaxfault.errors import InputError
+from jaxfault.common.errors import InputError
 
 PLAUSIBLE_HERTZ = (200.0, 1e7)
 """A rate without a unit is believed in this range. Below, it may be kHz, ms or a shaft speed."""

@@ -6,6 +6,7 @@ import re
 from collections.abc import Iterator
 from difflib import get_close_matches
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.readers.delimited import (
     SEPARATORS,
     may_be_thousands,
@@ -15,7 +16,6 @@ from jaxfault.data.readers.delimited import (
 )
 from jaxfault.data.recording import FaultOrders
 from jaxfault.data.spelling import letters_of
-from jaxfault.errors import InputError
 
 ORDERS = ("bpfi", "bpfo", "bsf", "ftf")
 COLUMNS = ("path", "label", "condition", "bearing", "channel", "sample_rate", "rpm", *ORDERS)

@@ -5,9 +5,9 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.readers.columns import Channel, Column, table_columns
 from jaxfault.data.readers.rates import step_clue
-from jaxfault.errors import InputError
 
 
 def read_tdms(path: Path) -> list[Column]:

@@ -7,12 +7,12 @@ from typing import Any
 
 import numpy as np
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.readers.columns import Column, Values, table_columns
 from jaxfault.data.readers.delimited import SPACES, may_be_thousands, open_text, to_number
 from jaxfault.data.readers.layout import HEAD_LINES, Layout, find_layout
 from jaxfault.data.readers.limits import MAX_COLUMNS, refuse_past
 from jaxfault.data.readers.rates import RateClue, named_clues
-from jaxfault.errors import InputError
 
 _LONGEST_LINE = 32_000
 _SETTING = re.compile(

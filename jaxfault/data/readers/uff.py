@@ -6,10 +6,10 @@ from typing import Any
 
 import numpy as np
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.readers.clock import clock_clues
 from jaxfault.data.readers.columns import Channel, Column, OtherColumn
 from jaxfault.data.readers.rates import step_clue
-from jaxfault.errors import InputError
 
 _GENERAL, _TIME_RESPONSE = 0, 1  # function types
 _TIME = 17  # abscissa type

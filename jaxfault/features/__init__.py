@@ -1,1 +1,0 @@
-"""From signals to what a method sees: resampling, windows, spectra, envelopes, scaling."""

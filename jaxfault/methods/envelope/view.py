@@ -1,0 +1,61 @@
+"""The windows that the `envelope` method reads."""
+
+from dataclasses import dataclass
+
+from scipy.fft import prev_fast_len
+
+from jaxfault.common.arrays import Floats
+from jaxfault.methods.envelope.fault_lines import fault_features
+from jaxfault.methods.envelope.spectra import LOWEST_BAND
+from jaxfault.windows.views import Facts, View
+
+WINDOW_TURNS = 64
+HOP_TURNS = 32
+FEWEST_TURNS = 18
+"""A stretch of this many revolutions, but under `WINDOW_TURNS`, is one shorter window."""
+FEWEST_SAMPLES_PER_TURN = 3 * LOWEST_BAND
+
+
+@dataclass(frozen=True)
+class FaultLines(View):
+    """Windows of so many turns of the shaft, at the recording's own rate."""
+
+    needs_one_rate = False
+
+    def length(self, facts: Facts) -> int:
+        whole = round(WINDOW_TURNS * facts.sample_rate * 60 / _rpm(facts))
+        return int(prev_fast_len(min(facts.samples, whole), real=True))
+
+    def step(self, facts: Facts) -> int:
+        return round(HOP_TURNS * facts.sample_rate * 60 / _rpm(facts))
+
+    def transform(self, windows: Floats, facts: Facts) -> Floats:
+        return fault_features(windows, facts.sample_rate, _rpm(facts), facts.orders)
+
+    def lacks(self, facts: Facts) -> str:
+        needed = {"rpm": facts.rpm, "bpfi": facts.orders.bpfi, "bpfo": facts.orders.bpfo}
+        if missing := [name for name, value in needed.items() if not value]:
+            return (
+                f"envelope needs the shaft speed and the fault orders, and lacks "
+                f"{', '.join(missing)}. Add each as a column of the manifest or, for "
+                "predict, as a flag."
+            )
+        if mistake := facts.orders.mistake():
+            return mistake
+        per_turn = facts.sample_rate * 60 / _rpm(facts)
+        if per_turn < FEWEST_SAMPLES_PER_TURN:
+            return (
+                f"its sample rate is too low for envelope, which needs {FEWEST_SAMPLES_PER_TURN} "
+                f"samples a revolution and has {per_turn:.0f}. Record at a higher rate."
+            )
+        if facts.samples < FEWEST_TURNS * per_turn:
+            return (
+                f"it is too short for envelope, which needs {FEWEST_TURNS} revolutions and has "
+                f"{facts.samples / per_turn:.1f}. Record for longer."
+            )
+        return ""
+
+
+def _rpm(facts: Facts) -> float:
+    assert facts.rpm, "`lacks` is asked first"
+    return facts.rpm

@@ -1,1 +1,0 @@
-"""Flax networks and their layers. No training and no I/O."""

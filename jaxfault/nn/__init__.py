@@ -1,0 +1,1 @@
+"""Flax networks in stock layers. No training and no I/O."""

@@ -1,0 +1,1 @@
+"""The two papers' networks, in layers that are tuned by hand."""

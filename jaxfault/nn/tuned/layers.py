@@ -1,0 +1,103 @@
+"""Scaling, batch norm and dense layers, and the weights of a convolution."""
+
+import math
+from collections.abc import Callable
+from typing import Any
+
+import jax
+import jax.numpy as jnp
+from flax import nnx
+from jax import Array
+
+from jaxfault.nn.tuned.rows import barrier
+
+_MOMENTUM = 0.9  # PyTorch's, which the PCCNN authors used; Flax's default is 0.99
+
+
+Start = Callable[[Array, tuple[int, ...]], tuple[Array, Array]]
+"""From a key and a kernel's shape to the first kernel and the first bias."""
+
+
+def glorot(key: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """Keras's default."""
+    return nnx.initializers.glorot_uniform()(key, shape), jnp.zeros(shape[-1])
+
+
+def fan_in_uniform(key: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    """PyTorch's default: both within ±1 / √inputs."""
+    inputs = math.prod(shape[:-1])
+    drawn = jax.random.uniform(key, (inputs + 1, shape[-1]), minval=-1) / math.sqrt(inputs)
+    return drawn[1:].reshape(shape), drawn[0]
+
+
+def zeros(key: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
+    return jnp.zeros(shape), jnp.zeros(shape[-1])
+
+
+class MinMax(nnx.Module):
+    """Scaling by limits that are fitted to the source before training, and never trained."""
+
+    def __init__(self, bins: int) -> None:
+        self.low, self.span = nnx.Variable(jnp.zeros(bins)), nnx.Variable(jnp.ones(bins))
+
+    def __call__(self, inputs: Array) -> Array:
+        return (inputs - self.low[...][None]) / self.span[...][None]
+
+
+class Kernel(nnx.Module):
+    """A layer's weights as Flax holds them: (taps, inputs, outputs) or (inputs, outputs)."""
+
+    def __init__(self, *shape: int, rngs: nnx.Rngs, start: Start = glorot) -> None:
+        kernel, bias = start(rngs.params(), shape)
+        self.kernel, self.bias = nnx.Param(kernel), nnx.Param(bias)
+
+
+class Dense(Kernel):
+    def __call__(self, inputs: Array) -> Array:
+        """(batch, inputs) to (batch, outputs)."""
+        return inputs @ self.kernel[...] + self.bias[...][None]
+
+    def of_rows(self, rows: Array) -> Array:
+        """(inputs, batch) to (outputs, batch)."""
+        return self.kernel[...].T @ rows + self.bias[...][:, None]
+
+
+class BatchNorm(nnx.Module):
+    """Of each row of (channels, positions × batch). With a `mask` it trains, where that is 1."""
+
+    def __init__(self, channels: int) -> None:
+        self.scale, self.bias = nnx.Param(jnp.ones(channels)), nnx.Param(jnp.zeros(channels))
+        self.mean, self.var = nnx.BatchStat(jnp.zeros(channels)), nnx.BatchStat(jnp.ones(channels))
+
+    def __call__(self, signal: Array, mask: Array | None) -> Array:
+        gain, offset = self.line(signal, mask)
+        return signal * gain[:, None] + offset[:, None]
+
+    def line(self, signal: Array, mask: Array | None) -> tuple[Array, Array]:
+        """The gain and offset that normalise `signal`, for the next layer to fold in."""
+        mean, variance = self.mean[...], self.var[...]
+        if mask is not None:
+            positions = signal.shape[1] // len(mask)
+            mean, variance = _moments(
+                signal, barrier(jnp.tile(mask / (positions * mask.sum()), positions))
+            )
+            self.mean[...] = _MOMENTUM * self.mean[...] + (1 - _MOMENTUM) * mean
+            self.var[...] = _MOMENTUM * self.var[...] + (1 - _MOMENTUM) * variance
+        gain = self.scale[...] * jax.lax.rsqrt(variance + 1e-5)
+        return barrier(gain), barrier(self.bias[...] - mean * gain)
+
+
+@jax.custom_jvp
+def _moments(signal: Array, weights: Array) -> tuple[Array, Array]:
+    mean = (signal * weights[None]).sum(axis=1)
+    return mean, ((signal - mean[:, None]) ** 2 * weights[None]).sum(axis=1)
+
+
+@_moments.defjvp
+def _moments_jvp(primals: Any, tangents: Any) -> Any:
+    """The variance's path through the mean sums to nothing, and so is not worth a pass."""
+    (signal, weights), (change, _) = primals, tangents
+    mean, variance = _moments(signal, weights)
+    weighted = change * weights[None]
+    sums = weighted.sum(axis=1), 2 * ((signal - mean[:, None]) * weighted).sum(axis=1)
+    return (mean, variance), (barrier(sums[0]), barrier(sums[1]))

@@ -1,0 +1,1 @@
+"""The terminal, Markdown, LaTeX and HTML."""

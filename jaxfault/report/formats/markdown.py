@@ -1,0 +1,36 @@
+"""The report as GitHub's Markdown."""
+
+import re
+from collections.abc import Iterable, Iterator
+
+from jaxfault.report.tables.table import Section, Table, one_line
+
+_MARKUP = re.compile(r"[\\`*_\[\]<>|&$~#]")
+_ADDRESS = re.compile(r"(https?://[\w./%?=+-]*[\w/])")
+
+
+def markdown(sections: Iterable[Section]) -> str:
+    paragraphs = []
+    for section in sections:
+        paragraphs.append(f"## {_escaped(section.title)}")
+        for table in section.tables:
+            title, caption = _escaped(table.title), _escaped(table.caption)
+            paragraphs += [f"### {title}", "\n".join(_lines(table)), caption]
+    return "\n\n".join(paragraphs) + "\n"
+
+
+def _lines(table: Table) -> Iterator[str]:
+    heading, *rows = ([_escaped(cell) for cell in row] for row in (table.columns, *table.rows))
+    if table.ends_in_mean:
+        rows[-1] = [f"**{cell}**" for cell in rows[-1]]
+    for row in (heading, [":--", *["--:"] * (len(heading) - 1)], *rows):
+        yield f"| {' | '.join(row)} |"
+
+
+def _escaped(text: str) -> str:
+    # A backslash would become part of a bare address, so addresses go in angle brackets.
+    pieces = _ADDRESS.split(one_line(text))
+    return "".join(
+        f"<{piece}>" if index % 2 else _MARKUP.sub(r"\\\g<0>", piece)
+        for index, piece in enumerate(pieces)
+    )

@@ -1,0 +1,97 @@
+"""The report as one HTML page that needs nothing else, and its figures as files for a paper."""
+
+import base64
+import io
+import re
+from collections import Counter
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
+from pathlib import Path
+
+from jinja2 import Environment, PackageLoader, StrictUndefined
+from matplotlib.figure import Figure
+
+from jaxfault.common.atomic import write_text
+from jaxfault.report.captions import legend
+from jaxfault.report.figures.drawing import Gallery, house_style, save_figure
+from jaxfault.report.figures.fits import fit_galleries
+from jaxfault.report.figures.runs import example_gallery, run_galleries
+from jaxfault.report.figures.scores import score_galleries
+from jaxfault.report.outline import outline
+from jaxfault.report.study import Study
+from jaxfault.report.tables.table import sentences
+from jaxfault.results.run import Run
+
+_PIXELS_AN_INCH = 100
+_LONGEST_FILE_STEM = 120
+# A figure travels without its caption.
+_STAMPS = {"simulated": "SIMULATED data", "excerpt": "An excerpt of the data set"}
+
+
+def write_page(runs: Sequence[Run], path: Path) -> None:
+    """Each figure is also saved as a PDF, in figures/ beside the page."""
+    write_text(path, page(runs, path.parent / "figures"))
+
+
+def page(runs: Sequence[Run], figures: Path | None = None) -> str:
+    press, sections = _Press(figures), []
+    with house_style():
+        for section, subject in outline(runs):
+            galleries = [
+                {"title": gallery.title, "caption": _caption(gallery, subject), "images": images}
+                for gallery in _galleries(subject)
+                if (images := [press.image(subject, *named) for named in gallery.figures])
+            ]
+            sections.append((section, galleries))
+    templates = Environment(
+        loader=PackageLoader("jaxfault.report.formats", ""),
+        autoescape=True,
+        undefined=StrictUndefined,
+        trim_blocks=True,
+    )
+    records = [run.record for run in runs]
+    return templates.get_template("page.html").render(records=records, sections=sections)
+
+
+def _galleries(subject: Study | Run | None) -> Iterator[Gallery]:
+    if isinstance(subject, Study):
+        yield from score_galleries(subject)
+        yield from fit_galleries(subject)
+        yield example_gallery(subject)
+    elif subject:
+        yield from run_galleries(subject)
+
+
+def _caption(gallery: Gallery, subject: Study | Run | None) -> str:
+    if not isinstance(subject, Study):
+        return gallery.note
+    marks = legend(map(subject.label, subject.illustrated))
+    return sentences(gallery.note, *marks, subject.context.brief)
+
+
+@dataclass
+class _Press:
+    """Turns each figure into an image for the page and a file, under a name of its own."""
+
+    folder: Path | None
+    taken: Counter[str] = field(default_factory=Counter)
+
+    def image(self, subject: Study | Run | None, name: str, figure: Figure) -> dict[str, object]:
+        if isinstance(subject, Study):
+            name = f"{subject.name} {name}"
+            kinds = {data.kind for data in subject.part.data}
+            if stamp := "; ".join(words for kind, words in _STAMPS.items() if kind in kinds):
+                figure.supxlabel(stamp, x=0.99, ha="right", fontsize=7, color="#666666")
+        drawing = io.BytesIO()
+        figure.savefig(drawing, format="svg", metadata={"Date": None, "Creator": None})
+        if self.folder:
+            figure.set_layout_engine(None)  # it has been laid out
+            stem = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:_LONGEST_FILE_STEM]
+            self.taken[stem] += 1
+            repeat = f"_{self.taken[stem]}" if self.taken[stem] > 1 else ""
+            save_figure(figure, self.folder / f"{stem}{repeat}.pdf")
+        return {
+            "name": name,
+            "svg": base64.b64encode(drawing.getvalue()).decode("ascii"),
+            "width": round(figure.get_figwidth() * _PIXELS_AN_INCH),
+        }

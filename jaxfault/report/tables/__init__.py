@@ -1,0 +1,1 @@
+"""A report's tables, as plain text for any format."""

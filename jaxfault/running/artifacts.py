@@ -1,0 +1,97 @@
+"""What a run keeps beside its scores: every prediction, and samples for the report's figures."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from jaxfault.common.atomic import replacing
+from jaxfault.methods.base import Fitted
+from jaxfault.methods.deciding import Prediction
+from jaxfault.protocols.base import grouped_by
+from jaxfault.results.folder import RunFolder
+from jaxfault.running.experiment import Experiment
+from jaxfault.running.jobs import PlannedFit, Result
+from jaxfault.windows.features import Features
+from jaxfault.windows.tiling import evenly
+
+_EMBEDDED_WINDOWS = 400
+_EXAMPLE_SAMPLES = 4096
+
+
+def save_predictions(
+    folder: RunFolder, fit: PlannedFit, result: Result, answers: Sequence[Prediction]
+) -> None:
+    tables = []
+    for (task, sample), answer in zip(fit.tests, answers, strict=True):
+        count, classes = answer.probabilities.shape
+        names, labels, _ = _facts(fit, sample.windows.recording)
+        columns = {
+            "method": pa.repeat(result.name, count),
+            "task": pa.repeat(task.name, count),
+            "seed": pa.repeat(result.seed, count),
+            "recording": names,
+            "start": sample.windows.start,
+            "label": labels,
+            "prediction": pa.array(fit.classes).take(answer.top),
+            "unknown": answer.unknown,
+            "novelty": answer.novelty,
+            "classes": pa.repeat(pa.scalar(fit.classes), count),
+            "probabilities": _lists(answer.probabilities.ravel(), classes),
+        }
+        tables.append(pa.table(columns))
+    _write(folder.predictions(result.key), pa.concat_tables(tables))
+
+
+def save_embedding(folder: RunFolder, fit: PlannedFit, fitted: Fitted, table: Any) -> None:
+    """Some training and some test windows, as the method sees them."""
+    samples = [fit.train, *(sample for task, sample in fit.tests if task.test.snr_db is None)]
+    rows = np.concatenate([sample.rows for sample in samples])
+    owners = np.concatenate([sample.windows.recording for sample in samples])
+    chosen = evenly(len(rows), _EMBEDDED_WINDOWS)
+    points = fit.method.embed(fitted, Features(table, rows[chosen])).astype(np.float32)
+    _, labels, conditions = _facts(fit, owners[chosen])
+    columns = {
+        "part": pa.repeat(fit.part, len(chosen)),
+        "method": pa.repeat(fit.results[0].name, len(chosen)),
+        "trained_on": chosen < len(fit.train.rows),
+        "label": labels,
+        "condition": conditions,
+        "point": _lists(points.ravel(), points.shape[1]),
+    }
+    _write(folder.embedding(fit.results[0].key), pa.table(columns))
+
+
+def save_examples(folder: RunFolder, experiments: Sequence[Experiment]) -> None:
+    """The start of one recording of each class of each machine."""
+    rows = [
+        {
+            "part": experiment.suite.name,
+            "machine": machine,
+            "label": label,
+            "recording": recordings[index].name,
+            "sample_rate": float(recordings[index].sample_rate),
+            "signal": recordings[index].signal[:_EXAMPLE_SAMPLES],
+        }
+        for experiment in experiments
+        for recordings in [experiment.corpus.recordings]
+        for machine, members in grouped_by("machine", recordings).items()
+        for label, (index, *_) in grouped_by("label", recordings, members).items()
+    ]
+    _write(folder.path / "examples.parquet", pa.Table.from_pylist(rows))
+
+
+def _facts(fit: PlannedFit, owners: Any) -> list[Any]:
+    return [pa.array(column).take(owners) for column in zip(*fit.recordings, strict=True)]
+
+
+def _lists(values: Any, width: int) -> Any:
+    return pa.ListArray.from_arrays(np.arange(0, len(values) + 1, width, dtype=np.int32), values)
+
+
+def _write(path: Path, table: Any) -> None:
+    with replacing(path) as draft:
+        pq.write_table(table, draft, compression="zstd")

@@ -1,0 +1,1 @@
+"""From signals to what a method sees: resampling, views, tiling and the table of features."""

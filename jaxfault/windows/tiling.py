@@ -1,0 +1,125 @@
+"""Cutting a split into one method's windows."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, fields, replace
+from typing import Any
+
+import numpy as np
+
+from jaxfault.common.arrays import Bools, Ints
+from jaxfault.common.errors import InputError
+from jaxfault.data.recording import Recording
+from jaxfault.protocols.task import Span, Split
+from jaxfault.windows.views import Facts, View
+
+_CALIBRATION_SHARE = 0.2
+
+
+@dataclass(frozen=True, eq=False)
+class Windows:
+    """Where each window lies, and its part in setting a threshold (see `TrainingSet`)."""
+
+    recording: Ints
+    start: Ints
+    length: Ints
+    calibration: Bools
+    reference: Bools
+
+    def __len__(self) -> int:
+        return len(self.start)
+
+    def __getitem__(self, chosen: Ints | Bools) -> "Windows":
+        return Windows(*(getattr(self, column.name)[chosen] for column in fields(self)))
+
+
+def tile(
+    split: Split, recordings: Sequence[Recording], view: View, hops: Mapping[str, int]
+) -> Windows:
+    """Every window lies wholly inside one span, so spans that do not meet share no sample.
+
+    `hops` replaces the step of a view that counts in samples, on the machines that it names.
+    """
+    pieces = [
+        _tile_span(span, split, recordings[span.recording], view, hops) for span in split.spans
+    ]
+    windows = Windows(*(np.concatenate(column) for column in zip(*pieces, strict=True)))
+    labels = np.array([recording.label for recording in recordings])[windows.recording]
+    rows = {str(label): np.flatnonzero(labels == label) for label in np.unique(labels)}
+    smallest = min(map(len, rows.values()))
+    counts = {label: smallest if split.balanced else len(rows[label]) for label in rows}
+    if split.few:
+        label, count = split.few
+        if count > len(rows[label]):
+            raise InputError(
+                f"{count} examples of {label!r} were asked for, but it has only "
+                f"{len(rows[label])} training windows. Ask for fewer."
+            )
+        counts[label] = count
+    kept = [rows[label][evenly(len(rows[label]), count)] for label, count in counts.items()]
+    chosen = np.sort(np.concatenate(kept))
+    windows = windows[chosen]
+    roles = usable_roles(labels[chosen], windows.calibration, windows.reference)
+    return Windows(windows.recording, windows.start, windows.length, *roles)
+
+
+def evenly(total: int, count: int) -> Ints:
+    """At most `count` of range(total), each in the middle of an equal stretch.
+
+    >>> evenly(10, 2).tolist(), evenly(3, 5).tolist()
+    ([2, 7], [0, 1, 2])
+    """
+    count = min(count, total)
+    return (2 * np.arange(count) + 1) * total // (2 * count)
+
+
+def window_starts(
+    recording: Recording, view: View, start: float = 0, stop: float = 1, hop: int | None = None
+) -> tuple[Ints, int]:
+    """The windows between two shares of a recording, and their length. There must be one."""
+    size = len(recording.signal)
+    first, last = int(start * size), int(stop * size)
+    facts = replace(Facts.of(recording), samples=last - first)
+    part = "" if last - first == size else f" in the {stop - start:.0%} on one side of the split"
+    if lack := view.lacks(Facts.of(recording)):
+        raise InputError(f"{recording.name}: {lack}")
+    if lack := view.lacks(facts):
+        raise InputError(f"{recording.name},{part}: {lack}")
+    if last - first < (length := view.length(facts)):
+        raise InputError(
+            f"{recording.name} is shorter than one window: it has {last - first:,} samples{part} "
+            f"at {facts.sample_rate:g} Hz, and a window takes {length:,} "
+            f"({length / facts.sample_rate:.3g} s). Record for longer, or leave it out."
+        )
+    return np.arange(first, last - length + 1, hop or view.step(facts)), length
+
+
+def _tile_span(
+    span: Span, split: Split, recording: Recording, view: View, hops: Mapping[str, int]
+) -> tuple[Ints, Ints, Ints, Bools, Bools]:
+    hop = hops.get(recording.machine) if view.needs_one_rate else None
+    starts, length = window_starts(recording, view, span.start, span.stop, hop)
+    if split.lottery:
+        draws = np.random.default_rng(span.recording).random(len(starts))
+        starts = starts[(split.lottery[0] <= draws) & (draws < split.lottery[1])]
+    owners, lengths = np.full(len(starts), span.recording), np.full(len(starts), length)
+    return owners, starts, lengths, *calibration_stretch(starts, length)
+
+
+def calibration_stretch(starts: Ints, length: int) -> tuple[Bools, Bools]:
+    """The last fifth of the windows, and those that end before it; all the latter if none do."""
+    if len(starts):
+        cut = starts[int(len(starts) * (1 - _CALIBRATION_SHARE))]
+        if starts[0] + length <= cut:
+            return starts >= cut, starts + length <= cut
+    return np.zeros(len(starts), bool), np.ones(len(starts), bool)
+
+
+def usable_roles(labels: Any, calibration: Bools, reference: Bools) -> tuple[Bools, Bools]:
+    """Roles in which every class has references and something calibrates, however few windows."""
+    calibration, reference = calibration.copy(), reference.copy()
+    none_calibrates = not calibration.any()
+    for label in np.unique(labels):
+        rows = np.flatnonzero(labels == label)
+        if none_calibrates or not reference[rows].any():
+            calibration[rows], reference[rows] = calibration_stretch(np.arange(len(rows)), 1)
+    return (calibration if calibration.any() else reference), reference
