@@ -29,7 +29,7 @@ def _compilation_cache():
 @pytest.fixture(scope="module")
 def in_process():
     """Fits run in the test's own process, which saves starting workers for every small run."""
-    from jaxfault.running import placement
+    from jaxfault.running.executing import placement
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(placement, "_this_machine", lambda *_: nullcontext(placement.InThisProcess()))

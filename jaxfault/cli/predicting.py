@@ -91,6 +91,6 @@ def predict(
 
 
 def open_model(model: Path, method_file: Path | None) -> Any:
-    from jaxfault.methods.lookup import methods_in_file
+    from jaxfault.methods.files import methods_in_file
 
     return jaxfault.load_model(model, methods_in_file(method_file) if method_file else ())

@@ -37,7 +37,7 @@ def _in_words(model: type[Settings], problem: Mapping[str, Any]) -> str:
         key, value = ".".join(path), problem["input"]
         mended = f"[[{key}]]" if isinstance(value, Mapping) else f"[{value!r}]"
         return f"{key} must be a list. Write {mended}."
-    message = problem["msg"].removeprefix("Value error, ")
+    message = problem["msg"].removeprefix("Value error, ").removesuffix(".")
     given = "" if isinstance(problem["input"], Mapping) else f" is {problem['input']!r}"
     return f"{'.'.join(path)}{given}: {message}.".removeprefix(": ")
 

@@ -1,5 +1,6 @@
 """Any source-only method as a scikit-learn classifier, for windows that are already arrays."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import replace
 from typing import Any, Self
@@ -13,9 +14,10 @@ from sklearn.utils.validation import check_is_fitted, check_random_state, valida
 from jaxfault.common.arrays import Bools, Floats
 from jaxfault.common.errors import InputError
 from jaxfault.engine.device import Compute
-from jaxfault.methods.base import Method, TrainingSet
-from jaxfault.methods.deciding import Prediction, fit_with_rejector, predict
+from jaxfault.engine.fits import TrainingSet
+from jaxfault.methods.base import Method
 from jaxfault.methods.lookup import built_in
+from jaxfault.methods.pipeline import Prediction, fit_parts, predict
 from jaxfault.windows.features import Features
 from jaxfault.windows.tiling import usable_roles
 from jaxfault.windows.views import Facts
@@ -54,7 +56,7 @@ class FaultClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type
         seed = check_random_state(self.random_state).randint(2**31 - 1)
         training = TrainingSet(self._features(windows), indices, names, seed, *roles)
         with Compute().activated():
-            (self.fitted_,) = fit_with_rejector(self.method_, [training])
+            (self.fitted_,) = fit_parts([(self.method_, training)])
         return self
 
     def predict(self, X: ArrayLike) -> Any:  # noqa: N803
@@ -74,13 +76,17 @@ class FaultClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type
 
     def _method_for(self, samples: int) -> Method:
         method = built_in(self.method) if isinstance(self.method, str) else self.method
-        if method.adapts:
+        given = dict(self.settings or {})
+        fields = [each.model_fields.get("window") for each in (method, *method.part_classes(given))]
+        rules = [rule for field in fields if field for rule in field.metadata]
+        multiple = math.lcm(*(getattr(rule, "multiple_of", 1) for rule in rules))
+        offered = {"window": samples - samples % multiple or samples, "epochs": self.epochs}
+        names = method.setting_names(given)
+        settings = {key: value for key, value in offered.items() if key in names and value} | given
+        built = method.checked(settings, f"{method.name} on rows of {samples} samples")
+        if built.sees_target():
             raise InputError(f"{method.name} needs a target domain. Choose a source-only method.")
-        multiple = method.model_json_schema()["properties"]["window"].get("multipleOf", 1)
-        settings = {"window": samples - samples % multiple or samples} | dict(self.settings or {})
-        if self.epochs is not None and "epochs" in method.model_fields:
-            settings["epochs"] = self.epochs
-        return method.checked(settings, f"{method.name} on rows of {samples} samples")
+        return built
 
     def _features(self, windows: Floats) -> Features:
         view, facts = (

@@ -12,21 +12,21 @@ from jaxfault.diagnosis.model import Estimate, Model, ModelFacts, load_model
 from jaxfault.engine.device import Compute
 from jaxfault.engine.hardware import package_versions
 from jaxfault.methods.base import Method
-from jaxfault.methods.pccnn import Pccnn, Transfer
-from jaxfault.protocols.base import grouped_by
+from jaxfault.methods.catalog import DEFAULT_METHOD
 from jaxfault.protocols.bearings import Grouped
+from jaxfault.protocols.folds import grouped_by
 from jaxfault.protocols.leakage import fingerprint_checksums
 from jaxfault.protocols.task import Split
 from jaxfault.results.folder import RunFolder
 from jaxfault.results.model_file import load_fit, save_fit
 from jaxfault.results.record import FitRecord, TaskRecord
-from jaxfault.running.corpus import Corpus, Sources, load_corpus
-from jaxfault.running.experiment import Experiment
+from jaxfault.running.executing.placement import carry_out
 from jaxfault.running.observer import Observer
-from jaxfault.running.placement import carry_out
-from jaxfault.running.plan import Plan
+from jaxfault.running.planning.corpus import Corpus, Sources, load_corpus
+from jaxfault.running.planning.experiment import Experiment
+from jaxfault.running.planning.plan import Plan
 from jaxfault.suites.loading import Suite, load_suite
-from jaxfault.suites.variants import Request, choose, variants
+from jaxfault.suites.variants import MethodRequest, choose, variants
 from jaxfault.windows.noise_test import is_featureless
 
 _START = "start"
@@ -35,10 +35,10 @@ _CHECKSUMS_KEPT = 16  # of each recording: enough to know a part of it by
 
 def fit(
     source: str | Path,
-    method: Request | None = None,
+    method: MethodRequest | None = None,
     *,
     start: Model | str | Path | None = None,
-    transfer: Transfer = "finetune",
+    transfer: str = "finetune",
     seed: int = 0,
     epochs: int | None = None,
     data: str | Path | None = None,
@@ -55,22 +55,33 @@ def fit(
     suite = one_part(source)
     earlier = start if start is None or isinstance(start, Model) else load_model(start)
     overrides: dict[str, Any] = {} if epochs is None else {"epochs": epochs}
-    if earlier:
-        overrides |= {"transfer": transfer, "window": earlier.method.window}
-    choices = choose(suite, [method or (earlier.method.name if earlier else "mlcae-knn")])
+    choices = choose(suite, [method or (type(earlier.method) if earlier else DEFAULT_METHOD)])
     if len(choices) > 1:
         raise InputError(f"{method} defines several methods, and a model has one. Split the file.")
-    if earlier and not (isinstance(earlier.method, Pccnn) and issubclass(choices[0][0], Pccnn)):
-        raise InputError("Only a PCCNN can be transferred, and only to pccnn or pccnn-conformal.")
-    if choices[0][0].adapts:
+
+    def resolved(samples_per_turn: float | None) -> Method:
+        (built,) = variants(suite, choices, overrides, samples_per_turn, sweep=False).values()
+        if built.sees_target():
+            raise InputError(
+                f"{built.name} needs the target's recordings while it trains, so it makes no "
+                "model to take away. Choose a source-only method, or use `jaxfault run`."
+            )
+        if not earlier:
+            if built.pretraining():
+                raise InputError(
+                    "A transfer setting needs a model to start from. Give one with --from."
+                )
+            return built
+        if transferred := built.starting_from(earlier.method, transfer):
+            return transferred
         raise InputError(
-            f"{choices[0][0].name} needs the target's recordings while it trains, so it makes no "
-            "model to take away. Choose a source-only method, or use `jaxfault run`."
+            f"A model of {earlier.method.name} cannot be transferred to {built.name}. Both must "
+            "be of a method that has the setting `transfer`."
         )
+
+    resolved(None)  # so that a bad choice is refused before any data is fetched
     corpus = load_corpus(suite, Sources(data, sample_rate, channel), observer.say)
-    (chosen,) = variants(suite, choices, overrides, corpus.samples_per_turn, sweep=False).values()
-    if chosen.pretraining() and not earlier:
-        raise InputError("A transfer setting needs a model to start from. Give one with --from.")
+    chosen = resolved(corpus.samples_per_turn)
     return train_model(suite, corpus, chosen, earlier, seed, compute, observer)
 
 
@@ -134,7 +145,7 @@ def train_model(
     facts = ModelFacts(
         method=method.name,
         version=method.version,
-        settings=method.model_dump(mode="json"),
+        settings=method.settings(),
         sample_rate=experiment.seen_by(view)[0].sample_rate if view.needs_one_rate else None,
         featureless_classes=[
             label

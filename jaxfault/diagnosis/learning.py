@@ -10,10 +10,9 @@ from jaxfault.diagnosis.fitting import one_part, train_model
 from jaxfault.diagnosis.model import Model, load_model
 from jaxfault.diagnosis.verdicts import at_model_rate, diagnose
 from jaxfault.engine.device import Compute
-from jaxfault.methods.pccnn import Pccnn
-from jaxfault.protocols.base import grouped_by
-from jaxfault.running.corpus import Corpus, Sources, load_corpus
+from jaxfault.protocols.folds import grouped_by
 from jaxfault.running.observer import Observer
+from jaxfault.running.planning.corpus import Corpus, Sources, load_corpus
 
 FEWEST_WINDOWS = 3
 
@@ -54,13 +53,12 @@ def learn(
     added.recordings = [replace(r, machine=corpus.recordings[0].machine) for r in added.recordings]
     corpus.extend(added)
     corpus.recordings = [at_model_rate(old, recording) for recording in corpus.recordings]
-    settings = old.method.model_dump()
+    settings = old.method.settings()
     if epochs is not None and "epochs" in settings:
         settings["epochs"] = epochs
-    start = old if isinstance(old.method, Pccnn) else None
-    if start:
-        settings["transfer"] = "grow"
-    method = old.method.checked(settings, old.method.name)
+    afresh = old.method.checked(settings, old.method.name)
+    grown = afresh.starting_from(old.method, "grow")
+    method, start = grown or afresh, old if grown else None
     # Thinning to the smallest class would throw away nearly all that the old classes have.
     unthinned = replace(suites[0], file=suites[0].file.model_copy(update={"protocol": None}))
     return train_model(unthinned, corpus, method, start, seed, compute, observer)

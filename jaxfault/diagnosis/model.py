@@ -8,7 +8,8 @@ from typing import Any
 from pydantic import BaseModel
 
 from jaxfault.common.errors import InputError
-from jaxfault.methods.base import Fitted, Method
+from jaxfault.engine.fits import Fitted
+from jaxfault.methods.base import Method
 from jaxfault.methods.catalog import METHODS
 from jaxfault.methods.lookup import built_in
 from jaxfault.results.model_file import load_fit, save_fit
@@ -57,7 +58,7 @@ class Model:
 
 def load_model(path: str | Path, own_methods: Sequence[type[Method]] = ()) -> Model:
     """Open a model file. It holds no code: a model of your own method needs that class given."""
-    fitted, values = load_fit(Path(path))
+    fitted, values = load_fit(Path(path), with_objects=bool(own_methods))
     if not values:
         raise InputError(f"{path} is a run's intermediate fit. `jaxfault fit` makes a model.")
     facts = ModelFacts.model_validate(values)

@@ -9,7 +9,7 @@ from jaxfault.common.arrays import Floats, Ints
 from jaxfault.common.errors import InputError
 from jaxfault.data.recording import UNKNOWN, Recording
 from jaxfault.diagnosis.model import Model
-from jaxfault.methods import deciding
+from jaxfault.methods import pipeline
 from jaxfault.results.metrics import recording_verdicts, window_verdicts
 from jaxfault.windows.features import Features
 from jaxfault.windows.noise_test import is_featureless
@@ -89,7 +89,7 @@ def _weigh(model: Model, recording: Recording, starts: Ints) -> Floats:
     """Each window's probabilities, and then 1 if it is rejected."""
     view, facts = model.method.view(), Facts.of(recording)
     features = Features.of(view.features(recording.signal, starts, facts))
-    (answer,) = deciding.predict([model.method], model.fitted, features)
+    (answer,) = pipeline.predict([model.method], model.fitted, features)
     windows = sliding_window_view(recording.signal, view.length(facts))[starts]
     flat = windows.min(axis=1) == windows.max(axis=1)  # a dead sensor says nothing of a bearing
     return np.column_stack([answer.probabilities, answer.unknown | flat])

@@ -1,12 +1,14 @@
 """A training set cut into one epoch's batches, on the device."""
 
 from collections.abc import Callable
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from jax import Array
 
+from jaxfault.engine.fits import Domains, TrainingSet
 from jaxfault.engine.learner import Batch, Schedule
 
 
@@ -20,6 +22,30 @@ class Examples(NamedTuple):
     size: Array
     target_rows: Array | None
     target_size: Array
+    domains: Domains
+    settings: dict[str, Array]
+    """The fit's own values of the traced settings."""
+
+    @classmethod
+    def of(cls, training: TrainingSet, settings: dict[str, float], capacity: int) -> "Examples":
+        def padded(values: Any, dtype: type = np.int32) -> Any:
+            return np.resize(values, capacity).astype(dtype)
+
+        def single(value: float, dtype: type = np.int32) -> Any:
+            return np.array(value, dtype)
+
+        weights, target = training.window_weights, training.target
+        return cls(
+            seed=single(training.seed, np.uint32),
+            rows=padded(training.features.rows),
+            labels=padded(training.labels),
+            weights=padded(1 if weights is None else weights, np.float32),
+            size=single(len(training.features)),
+            target_rows=None if target is None else padded(target.rows),
+            target_size=single(len(target or ())),
+            domains=Domains(*map(padded, training.domains or (0, 0, 0))),
+            settings={name: single(value, np.float32) for name, value in settings.items()},
+        )
 
 
 def epoch_batches(
@@ -51,6 +77,7 @@ def epoch_batches(
             mask=mask,
             weights=weights / weights.sum(),
             target=None if target is None else table[target[places % examples.target_size]],
+            domains=Domains(*(numbers[chosen] for numbers in examples.domains)),
             progress=(epoch + step / steps) / schedule.epochs,
             key=jax.random.fold_in(step_key, step),
         )

@@ -11,6 +11,7 @@ from jax import Array
 from jaxfault.common.arrays import Floats
 from jaxfault.engine.compiling import Compiled
 from jaxfault.engine.device import current_compute
+from jaxfault.engine.rewriting.interpreter import rewritten
 from jaxfault.engine.weights import Blueprint, Weights
 from jaxfault.windows.features import Features
 
@@ -50,9 +51,11 @@ def _run(
     key, inputs = jax.random.wrap_key_data(plan[:2]), block.reshape(-1, batch, *block.shape[1:])
 
     @jax.jit  # so that finding its shape does not trace it a second time
-    def one(number: Array) -> Array:
-        model, own_key = blueprint.assemble(weights), jax.random.fold_in(key, number)
-        return forward(blueprint.architect, model, inputs[number], own_key)
+    def one(number: Array) -> Any:
+        own = inputs[number], jax.random.fold_in(key, number)
+        return rewritten(
+            lambda: forward(blueprint.architect, blueprint.for_inference(weights), *own)
+        )
 
     outputs: Array
     if len(inputs) == 1:

@@ -1,12 +1,13 @@
 """What the engine asks of whatever it trains."""
 
 from dataclasses import dataclass
-from typing import Any, NamedTuple, Protocol
+from typing import Any, NamedTuple, Protocol, Self
 
 import jax
 import optax
 from jax import Array
 
+from jaxfault.engine.fits import Domains
 from jaxfault.engine.weights import Architect
 
 
@@ -18,6 +19,7 @@ class Batch(NamedTuple):
     mask: Array  # (batch,)
     weights: Array  # (batch,): the mask times each window's weight, summing to 1
     target: Array | None  # (batch, ...): unlabelled windows, for a method that adapts
+    domains: Domains  # (batch,) each
     progress: Array  # from 0 at the first step to 1 at the last
     key: Array
 
@@ -35,13 +37,15 @@ class Schedule:
     patience: int | None = None
     """Stop after this many epochs without a 0.1% fall in the training loss."""
     frozen: tuple[str, ...] = ()
-    """Weights whose names start so are left as they are, batch statistics included."""
+    """Layers, by their paths, that keep their weights and stay in evaluation mode."""
     slice_size: int | None = None
     """On a CPU, add up the gradient over slices this small, which fit the cache. Only for a loss
     that is a weighted sum over windows: batch norm and discrepancies need the whole batch."""
 
 
 class Learner(Architect, Protocol):
-    def loss(self, model: Any, batch: Batch) -> Array: ...
+    def step_loss(self, model: Any, batch: Batch) -> Array: ...
     def optimizer(self) -> optax.GradientTransformation: ...
-    def schedule(self, shape: tuple[int, ...]) -> Schedule: ...
+    def changed(self, **settings: Any) -> Self: ...
+    def traced_settings(self) -> dict[str, float]:
+        """Those that a compiled step takes as inputs, so that a sweep over them shares it."""

@@ -14,7 +14,10 @@ from jax.sharding import Mesh, PartitionSpec
 
 from jaxfault.engine.batches import Examples, epoch_batches
 from jaxfault.engine.learner import Batch, Learner, Schedule
-from jaxfault.engine.weights import Blueprint, Weights, weights_of
+from jaxfault.engine.rewriting.interpreter import rewritten_gradient
+from jaxfault.engine.weights import Blueprint, Weights, is_under, weights_of
+
+_DROPOUT_STREAM = 2**32 - 1  # apart from any that a loss would fold into the batch's key
 
 
 class State(NamedTuple):
@@ -22,6 +25,7 @@ class State(NamedTuple):
 
     parameters: Weights
     statistics: Weights
+    """All that a network may change by itself, such as batch statistics."""
     optimizer: optax.OptState
 
 
@@ -35,9 +39,9 @@ class Loop:
     mesh: Mesh | None
     """The devices that share the fits and step them in lockstep. None takes one fit at a time."""
 
-    def start(self, seeds: Array, given: Weights) -> tuple[State, Weights]:
+    def start(self, seeds: Array, settings: Weights, given: Weights) -> tuple[State, Weights]:
         """The first state and the fixed weights: those `given`, and the rest drawn by seed."""
-        return self._each_fit(self._start, (), (seeds, given))  # type: ignore[no-any-return]
+        return self._each_fit(self._start, (), (seeds, settings, given))  # type: ignore[no-any-return]
 
     def epoch(
         self,
@@ -64,15 +68,16 @@ class Loop:
             check_vma=False,
         )(shared, fits)
 
-    def _start(self, seed: Array, given: Weights) -> tuple[State, Weights]:
+    def _start(self, seed: Array, settings: Weights, given: Weights) -> tuple[State, Weights]:
         weights = self.blueprint.initial_weights(jax.random.key(seed)) | given
 
-        def take(kind: type[nnx.Variable[Any]]) -> Weights:
-            names = self.blueprint.names(kind)
-            return {n: weights.pop(n) for n in names if not n.startswith(self.schedule.frozen)}
+        def take(names: list[str]) -> Weights:
+            return {n: weights.pop(n) for n in names if not is_under(n, self.schedule.frozen)}
 
-        parameters, statistics = take(nnx.Param), take(nnx.BatchStat)
-        return State(parameters, statistics, self.learner.optimizer().init(parameters)), weights
+        parameters = take(self.blueprint.names(nnx.Param))
+        statistics = take([name for name in self.blueprint.names() if name in weights])
+        optimizer = self.learner.changed(**settings).optimizer()
+        return State(parameters, statistics, optimizer.init(parameters)), weights
 
     def _epoch(
         self,
@@ -84,10 +89,11 @@ class Loop:
         active: Array,
     ) -> Any:
         steps, batch_at = epoch_batches(examples, table, number, self.schedule)
+        learner = self.learner.changed(**examples.settings)
         due = jnp.where(active, steps, 0)
 
         def advance(step: Array, carry: tuple[State, Array]) -> Any:
-            state, loss = self._step(carry[0], fixed, batch_at(step))
+            state, loss = self._step(learner, carry[0], fixed, batch_at(step))
             advanced = state, carry[1] + loss / steps
             if self.mesh is None:
                 return advanced
@@ -99,28 +105,36 @@ class Loop:
         bound = due if self.mesh is None else longest
         return jax.lax.fori_loop(0, bound, advance, (state, jnp.zeros(())))
 
-    def _step(self, state: State, fixed: Weights, batch: Batch) -> tuple[State, Array]:
-        @partial(jax.value_and_grad, has_aux=True)
-        def gradient_of(parameters: Weights, batch: Batch) -> tuple[Array, Weights]:
-            model = self.blueprint.assemble(fixed | state.statistics | parameters)
-            loss = self.learner.loss(model, batch)
+    def gradient(
+        self, learner: Learner, state: State, fixed: Weights, batch: Batch
+    ) -> tuple[tuple[Array, Weights], Weights]:
+        """The loss with the statistics that the network leaves, and the loss's gradient."""
+
+        def loss_of(parameters: Weights) -> tuple[Array, Weights]:
+            weights = fixed | state.statistics | parameters
+            key = jax.random.fold_in(batch.key, _DROPOUT_STREAM)
+            model = self.blueprint.for_training(weights, key, self.schedule.frozen)
+            loss = learner.step_loss(model, batch)
             updated = weights_of(model)
             return loss, {name: updated[name] for name in state.statistics}
 
+        return rewritten_gradient(loss_of, state.parameters, batch.mask)  # type: ignore[no-any-return]
+
+    def _step(
+        self, learner: Learner, state: State, fixed: Weights, batch: Batch
+    ) -> tuple[State, Array]:
+        gradient_of = partial(self.gradient, learner, state, fixed)
         whole, size = len(batch.mask), self.schedule.slice_size
         if self.mesh is not None or size is None or size >= whole or whole % size:
-            (loss, statistics), gradient = gradient_of(state.parameters, batch)
+            (loss, statistics), gradient = gradient_of(batch)
         else:
 
             def add_slice(number: Array, total: Any) -> Any:
-                (loss, _), gradient = gradient_of(
-                    state.parameters, batch.slice(number * size, size)
-                )
+                (loss, _), gradient = gradient_of(batch.slice(number * size, size))
                 return jax.tree.map(jnp.add, total, (loss, gradient))
 
             nothing = jnp.zeros(()), jax.tree.map(jnp.zeros_like, state.parameters)
             loss, gradient = jax.lax.fori_loop(0, whole // size, add_slice, nothing)
             statistics = state.statistics
-        optimizer = self.learner.optimizer()
-        updates, moments = optimizer.update(gradient, state.optimizer, state.parameters)
+        updates, moments = learner.optimizer().update(gradient, state.optimizer, state.parameters)
         return State(optax.apply_updates(state.parameters, updates), statistics, moments), loss

@@ -2,54 +2,66 @@
 
 import math
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from contextlib import suppress
+from dataclasses import dataclass, replace
+from itertools import groupby
 from typing import Any
 
 import jax
 import numpy as np
 from jax.sharding import NamedSharding, PartitionSpec
 
-from jaxfault.common.arrays import Floats, Ints, padded_size
+from jaxfault.common.arrays import padded_size
 from jaxfault.engine.batches import Examples
 from jaxfault.engine.compiling import Compiled
 from jaxfault.engine.device import current_compute
-from jaxfault.engine.learner import Learner
+from jaxfault.engine.fits import Fitted, TrainingSet
+from jaxfault.engine.learner import Learner, Schedule
 from jaxfault.engine.loop import Loop
 from jaxfault.engine.weights import Blueprint, Weights
 from jaxfault.windows.features import Features
 
 _LEAST_FALL = 0.001
 _MEMORY_SHARE = 0.8
+_NEEDS_NUMBERS = (
+    jax.errors.ConcretizationTypeError,
+    jax.errors.TracerArrayConversionError,
+)
+
+Fit = tuple[Learner, TrainingSet]
+_Member = tuple[dict[str, float], TrainingSet]
+"""Of a stack: its traced settings, and its training set."""
 
 
-@dataclass(frozen=True, eq=False)
-class Fit:
-    """One training set and one seed. Fits that train together share one table."""
+def train(blueprint: Blueprint, schedule: Schedule, fits: Sequence[Fit]) -> list[Fitted]:
+    """Train every fit: one by one on a CPU, and as many at once as there is room for on GPUs.
 
-    seed: int
-    features: Features
-    labels: Ints
-    window_weights: Floats | None = None
-    target: Features | None = None
-    given: Weights = field(default_factory=dict)
-    """Weights to start from instead of random ones."""
-
-
-@dataclass(frozen=True, eq=False)
-class Trained:
-    weights: Weights
-    losses: list[float]
-    windows: int
-    """Windows that passed through training steps, without padding."""
+    Their learners must be alike but for their traced settings.
+    """
+    learner, mesh = fits[0][0], current_compute().mesh()
+    # With those left blank, every point of a sweep finds the same compiled code.
+    blank = learner.changed(**dict.fromkeys(learner.traced_settings()))
+    members = [(own.traced_settings(), training) for own, training in fits]
+    with suppress(*_NEEDS_NUMBERS):
+        return _train(Loop(blank, blueprint, schedule, mesh), members)
+    # A user's code, such as one of optax's schedules, has compared a setting with a number.
+    return [
+        fitted
+        for own, alike in groupby(fits, key=lambda fit: fit[0])
+        for fitted in _train(Loop(own, blueprint, schedule, mesh), [({}, t) for _, t in alike])
+    ]
 
 
-def train(learner: Learner, blueprint: Blueprint, fits: Sequence[Fit]) -> list[Trained]:
-    """Train every fit: one by one on a CPU, and as many at once as there is room for on GPUs."""
-    loop = Loop(learner, blueprint, learner.schedule(blueprint.shape), current_compute().mesh())
-    table = _place(loop, fits[0].features.table, shared=True)
+def _train(loop: Loop, fits: Sequence[_Member]) -> list[Fitted]:
+    shared = Features.in_one_table([training.features for _, training in fits])
+    members = [
+        (settings, replace(training, features=features))
+        for (settings, training), features in zip(fits, shared, strict=True)
+    ]
+    table = _place(loop, shared[0].table, shared=True)
     width = 1 if loop.mesh is None else len(fits)
-    trained: list[Trained] = []
-    while stack := fits[len(trained) :][:width]:
+    trained: list[Fitted] = []
+    while stack := members[len(trained) :][:width]:
         try:
             trained += _train_stack(loop, stack, table)
         except _TooWideError as error:
@@ -67,19 +79,21 @@ class _TooWideError(Exception):
     """What the stack needs, over what the device has free."""
 
 
-def _train_stack(loop: Loop, fits: Sequence[Fit], table: jax.Array) -> list[Trained]:
+def _train_stack(loop: Loop, fits: Sequence[_Member], table: jax.Array) -> list[Fitted]:
     state, fixed, examples = _start(loop, fits)
     curves: list[list[float]] = [[] for _ in fits]
     if loop.schedule.epochs:
         state, curves = _run_epochs(loop, len(fits), state, fixed, examples, table)
     weights = jax.device_get(fixed | state.parameters | state.statistics)
     return [
-        Trained(
+        Fitted(
             {name: stacked[index] for name, stacked in weights.items()},
+            training.classes,
+            loop.blueprint.shape,
             curve,
-            len(curve) * len(fit.features) * (1 if fit.target is None else 2),
+            len(curve) * len(training.features) * (1 if training.target is None else 2),
         )
-        for index, (fit, curve) in enumerate(zip(fits, curves, strict=True))
+        for index, ((_, training), curve) in enumerate(zip(fits, curves, strict=True))
     ]
 
 
@@ -111,34 +125,16 @@ def _run_epochs(
     return state, curves
 
 
-def _start(loop: Loop, fits: Sequence[Fit]) -> tuple[Any, Weights, Examples]:
-    longest = max(len(rows) for fit in fits for rows in (fit.features, fit.target or ()))
+def _start(loop: Loop, fits: Sequence[_Member]) -> tuple[Any, Weights, Examples]:
+    longest = max(len(rows) for _, each in fits for rows in (each.features, each.target or ()))
     if loop.mesh is None:
         longest = padded_size(longest, smallest=2048)
     else:  # each device needs as many fits as the next; the copies are never active
         fits = [*fits, *[fits[0]] * (-len(fits) % loop.mesh.size)]
-    each = [(_examples(fit, longest), fit.given) for fit in fits]
+    each = [(Examples.of(training, own, longest), training.given) for own, training in fits]
     examples, given = _place(loop, jax.tree.map(lambda *arrays: np.stack(arrays), *each))
-    state, fixed = Compiled(Loop.start, (loop,))(examples.seed, given)
+    state, fixed = Compiled(Loop.start, (loop,))(examples.seed, examples.settings, given)
     return state, fixed, examples
-
-
-def _examples(fit: Fit, capacity: int) -> Examples:
-    def padded(values: Any, dtype: type = np.int32) -> Any:
-        return np.resize(values, capacity).astype(dtype)
-
-    def whole(value: int, dtype: type = np.int32) -> Any:
-        return np.array(value, dtype)
-
-    return Examples(
-        seed=whole(fit.seed, np.uint32),
-        rows=padded(fit.features.rows),
-        labels=padded(fit.labels),
-        weights=padded(1 if fit.window_weights is None else fit.window_weights, np.float32),
-        size=whole(len(fit.features)),
-        target_rows=None if fit.target is None else padded(fit.target.rows),
-        target_size=whole(len(fit.target or ())),
-    )
 
 
 def _epoch_program(loop: Loop) -> Compiled:

@@ -1,1 +1,1 @@
-"""One file a method: features, model, loss and decision."""
+"""Methods, each made of a view, a network, an objective, a decision and a rejector."""

@@ -1,132 +1,111 @@
-"""What a method is: a view of a window, a way to fit, an embedding and a decision."""
+"""What a method is: a view of a window, a way to fit, an embedding, a decision and a rejector."""
 
 from abc import abstractmethod
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, field
-from typing import Any, ClassVar, Literal, NamedTuple, Self
+from typing import Any, ClassVar, NamedTuple, Self
 
 from pydantic import Field, PositiveInt
 
-from jaxfault.common.arrays import Bools, Floats, Ints
-from jaxfault.common.settings import Settings
+from jaxfault.common.arrays import Floats
+from jaxfault.engine.fits import Fitted, TrainingSet
+from jaxfault.methods.parts import Composed
 from jaxfault.windows.features import Features
 from jaxfault.windows.views import Spectrum, View
 
-Rejector = Literal["distance", "conformal", "confidence", "majority"]
-
-
-@dataclass(eq=False)
-class Fitted:
-    """What fitting leaves: arrays by name, and the story of the training."""
-
-    weights: dict[str, Any]
-    classes: tuple[str, ...]
-    shape: tuple[int, ...]
-    """Of one window's features."""
-    losses: list[float] = field(default_factory=list)
-    train_windows: int = 0
-    notes: dict[str, float] = field(default_factory=dict)
-    flags: list[str] = field(default_factory=list)
-    """What went wrong, such as "collapsed". A flagged fit stays in the statistics."""
-
-
-@dataclass(frozen=True, eq=False)
-class TrainingSet:
-    """All that one fit may see. Test labels are never in it."""
-
-    features: Features
-    labels: Ints
-    """Indices into `classes`."""
-    classes: tuple[str, ...]
-    seed: int
-    calibration: Bools
-    """The last stretch of each recording, for setting a threshold."""
-    reference: Bools
-    """The windows that share no sample with that stretch."""
-    target: Features | None = None
-    """The target's windows without labels, for a method that adapts and for no other."""
-    pretrained: Fitted | None = None
-    overlap: float = 1
-    """How many calibration windows hold one window's worth of samples between them."""
-
-    def fitted(self, weights: dict[str, Any]) -> Fitted:
-        return Fitted(weights, self.classes, self.features.shape[1:])
-
 
 class Scores(NamedTuple):
+    """What a decision says of some windows."""
+
     logits: Floats
     """(windows, classes), with a softmax that is the method's confidence."""
     metrics: Mapping[str, float] = {}
     """Anything else worth a row in scores.csv."""
-    foreign: Bools | bool = False
-    """Windows that the method itself knows to be of none of the classes."""
+    reasons: Any = ""
+    """For each window, why the method itself calls it unknown, in a few words; or ""."""
 
 
-class Method(Settings):
-    """A method and its settings. Each field can be set or swept from a suite."""
+class Method(Composed):
+    """A method and its settings. Each field can be set or swept from a suite.
+
+    A subclass has a `name`, and defines `fit` and `embed`. It also defines `classify`, unless it
+    chooses a ready-made `decision`.
+    """
 
     name: ClassVar[str]
     version: ClassVar[int] = 1
     """Raised when the same settings give other results, so that saved fits are not reused."""
     adapts: ClassVar[bool] = False
-    """Whether it sees the target's windows, without their labels."""
+    """Whether its own code reads the target's windows, which it then gets without their labels."""
     seeded: ClassVar[bool] = True
     """False if every seed gives the same fit, which is then computed once."""
     developed_on: ClassVar[tuple[str, ...]] = ()
     """The machines that were in view while it was designed; tables mark its figures on them."""
-    revolutions: ClassVar[float | None] = 2
-    """On a user's own recordings, the default window spans about this many turns of the shaft."""
-    decision_settings: ClassVar[tuple[str, ...]] = ("false_unknown_rate",)
-    """Settings that play no part in fitting: variants that differ only in these share a fit."""
 
     window: int = Field(1024, ge=16, le=2**16)
     hop: PositiveInt | None = None
     """Samples between windows. By default windows do not overlap."""
-    rejector: Rejector = "distance"
+    decision: str = "own"
+    rejector: str = "distance"
     false_unknown_rate: float = Field(0.005, gt=0, lt=1)
 
     def view(self) -> View:
+        """How signals are cut into windows, and what the method sees of each."""
         return Spectrum(self.window, self.hop or self.window)
+
+    @abstractmethod
+    def fit(self, training: TrainingSet) -> Fitted:
+        """Learn from `training`, and return `training.fitted(weights)` with all that was learnt."""
+
+    @abstractmethod
+    def embed(self, fitted: Fitted, features: Features) -> Floats:
+        """The windows in the space in which it decides: (windows, width)."""
+
+    def classify(self, fitted: Fitted, embedding: Floats) -> Scores:
+        """Each class's score for each row of `embedding`, where `decision` is "own"."""
+        raise NotImplementedError
+
+    # Few methods need to change what follows.
 
     def check(self, classes: Sequence[str]) -> None:
         """Raise `InputError`, before any training starts, if these classes cannot be learnt."""
-
-    def pretraining(self) -> "Method | None":
-        """The method whose fit on other data this one starts from, as `pretrained`."""
-        return None
 
     def selection_rule(self) -> str:
         """For captions: what decides the model that is scored."""
         return "nothing is selected"
 
-    @abstractmethod
-    def fit(self, training: TrainingSet) -> Fitted: ...
+    def pretraining(self) -> "Method | None":
+        """The method whose fit on other data this one starts from, as `pretrained`."""
+        return None
 
-    def fit_many(self, trainings: Sequence[TrainingSet]) -> list[Fitted]:
-        """Several fits of one shape. A network takes them together."""
-        return [self.fit(training) for training in trainings]
-
-    @abstractmethod
-    def embed(self, fitted: Fitted, features: Features) -> Floats:
-        """(windows, width): the space in which it decides."""
+    def starting_from(self, earlier: "Method", way: str) -> Self | None:
+        """This method, set to go on from a fit of `earlier` in that `way`; None if it cannot."""
+        return None
 
     def embed_as_trained(self, fitted: Fitted, training: TrainingSet) -> Floats:
-        """The training windows' embedding, with the noise that training adds, if any."""
+        """The training windows' embedding, with the augmentation that training adds, if any."""
         return self.embed(fitted, training.features)
 
-    def novelty_space(self, embedding: Floats) -> Floats:
-        """Where a distance rejector measures its distances."""
-        return embedding
+    @classmethod
+    def fit_many(cls, fits: Sequence[tuple[Self, TrainingSet]]) -> list[Fitted]:
+        """Fits of one shape, alike but for their traced settings. Networks train together."""
+        return [method.fit(training) for method, training in fits]
 
-    @abstractmethod
-    def classify(self, fitted: Fitted, embedding: Floats) -> Scores: ...
+    def sees_target(self) -> bool:
+        return self.adapts
+
+    def traced_settings(self) -> dict[str, float]:
+        """Those that compiled code takes as inputs, so that a sweep over them shares it."""
+        return {}
 
     def as_fitted(self) -> Self:
-        """This method with its decision settings at their defaults: the identity of its fit."""
-        if self.rejector == "confidence":  # its thresholds are fitted to the decisions
+        """With the settings that play no part in fitting at their defaults: its fit's identity."""
+        if self.part("rejector").fits_scores:
             return self
-        return self.with_defaults(*self.decision_settings)
+        parts = self.part_classes(dict(self))
+        spare = {key: part.model_fields[key] for part in parts for key in part.after_fitting}
+        spare["false_unknown_rate"] = Method.model_fields["false_unknown_rate"]
+        return self.changed(**{key: field.default for key, field in spare.items()})
 
-    def with_defaults(self, *settings: str) -> Self:
-        fields = type(self).model_fields
-        return self.model_copy(update={key: fields[key].default for key in settings})
+    def as_compiled(self) -> Self:
+        """Its fit's identity, with the traced settings blank: fits that share it can be stacked."""
+        return self.as_fitted().changed(**dict.fromkeys(self.traced_settings()))

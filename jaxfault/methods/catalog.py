@@ -1,28 +1,60 @@
-"""The built-in methods by name. Importing this imports none of them, so listing is instant."""
+"""The built-in methods and their parts, by name. Nothing is imported, so listing is instant."""
 
 from typing import NamedTuple
 
 
 class Entry(NamedTuple):
-    module: str
-    class_name: str
+    place: str
+    """Its class, as "module:Name" within this package."""
     summary: str
 
 
 METHODS = {
-    "mlcae-knn": Entry("mlcae_knn", "MlcaeKnn", "Neighbours in an auto-encoder's latent space"),
-    "pccnn": Entry("pccnn", "Pccnn", "A CNN that says unknown below a confidence threshold"),
+    "mlcae-knn": Entry("presets:MlcaeKnn", "Neighbours in an auto-encoder's latent space"),
+    "pccnn": Entry("pccnn:Pccnn", "A CNN that says unknown below a confidence threshold"),
     "pccnn-conformal": Entry(
-        "pccnn", "PccnnConformal", "PCCNN, saying unknown by distance, at a rate you set"
+        "pccnn:PccnnConformal", "PCCNN, saying unknown by distance, at a rate you set"
     ),
-    "envelope": Entry("envelope.method", "Envelope", "Fault orders in envelope spectra; needs rpm"),
-    "svm": Entry("svm", "Svm", "A Gaussian-kernel SVM on the spectrum"),
-    "cnn": Entry("cnn", "Cnn", "A plain CNN on the spectrum"),
-    "cnn-mmd": Entry("adaptation", "CnnMmd", "Adapts: the CNN with a marginal MMD"),
-    "cmd": Entry("adaptation", "Cmd", "Adapts: the CNN with a central moment discrepancy"),
-    "mddan": Entry("adaptation", "Mddan", "Adapts: a multi-scale ResNet with a marginal MMD"),
-    "mdian": Entry("adaptation", "Mdian", "Adapts: that ResNet with a class-conditional MMD"),
-    "spectrum-knn": Entry("controls", "SpectrumKnn", "Control: neighbours with no encoder"),
-    "random-knn": Entry("controls", "RandomKnn", "Control: neighbours under an untrained encoder"),
-    "level-only": Entry("controls", "LevelOnly", "Control: neighbours by RMS alone"),
+    "envelope": Entry("envelope.method:Envelope", "Fault orders in envelope spectra; needs rpm"),
+    "svm": Entry("presets:Svm", "A Gaussian-kernel SVM on the spectrum"),
+    "cnn": Entry("presets:Cnn", "A plain CNN on the spectrum"),
+    "cnn-mmd": Entry("presets:CnnMmd", "Adapts: the CNN with a marginal MMD"),
+    "cmd": Entry("presets:Cmd", "Adapts: the CNN with a central moment discrepancy"),
+    "mddan": Entry("presets:Mddan", "Adapts: a multi-scale ResNet with a marginal MMD"),
+    "mdian": Entry("presets:Mdian", "Adapts: that ResNet with a class-conditional MMD"),
+    "spectrum-knn": Entry("presets:SpectrumKnn", "Control: neighbours with no encoder"),
+    "random-knn": Entry("presets:RandomKnn", "Control: neighbours under an untrained encoder"),
+    "level-only": Entry("presets:LevelOnly", "Control: neighbours by RMS alone"),
 }
+DEFAULT_METHOD = "mlcae-knn"
+PROFILED = {"mlcae-knn": (1024, 4096), "pccnn": (4096, 1024)}
+"""What `jaxfault profile` times: each method at its paper's window, and at another."""
+
+PARTS = {
+    "network": {
+        "cnn": "networks:Cnn",
+        "resnet": "networks:ResNet",
+        "mlcae": "networks:Mlcae",
+        "pccnn": "networks:Pccnn",
+    },
+    "objective": {
+        "cross-entropy": "objectives.base:Objective",
+        "reconstruction": "objectives.reconstruction:Reconstruction",
+        "mmd": "objectives.discrepancies:Mmd",
+        "conditional-mmd": "objectives.discrepancies:ConditionalMmd",
+        "cmd": "objectives.discrepancies:Cmd",
+        "coral": "objectives.coral:Coral",
+    },
+    "decision": {
+        "own": "decisions.base:Decision",
+        "knn": "decisions.vote:Vote",
+        "svm": "decisions.svm:Svm",
+    },
+    "rejector": {
+        "distance": "rejectors.distance:Distance",
+        "conformal": "rejectors.distance:Conformal",
+        "confidence": "rejectors.confidence:Confidence",
+        "majority": "rejectors.majority:Majority",
+    },
+}
+"""By the setting that chooses one, and by its name there."""

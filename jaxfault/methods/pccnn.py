@@ -1,136 +1,113 @@
 """PCCNN (Ma, Cai and Zhao 2021), and TPCCNN: the same network started from a pre-trained one."""
 
 from collections.abc import Sequence
-from dataclasses import replace
-from typing import Any, Literal
+from dataclasses import dataclass, replace
+from typing import Any, Literal, Self
 
 import jax
 import numpy as np
 import optax
-from flax import nnx
 from jax import Array
-from pydantic import Field, NonNegativeFloat, PositiveFloat
+from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
-from jaxfault.common.arrays import Floats
 from jaxfault.common.stopwatch import stage
+from jaxfault.engine.fits import TrainingSet
 from jaxfault.engine.inference import infer
-from jaxfault.engine.learner import Batch, Schedule
-from jaxfault.engine.training import Fit
-from jaxfault.engine.weights import Weights
-from jaxfault.methods.base import Fitted, Method, Rejector, TrainingSet
-from jaxfault.methods.network import NetworkMethod, class_balancing, cross_entropy
-from jaxfault.nn.tuned.layers import fan_in_uniform, glorot
-from jaxfault.nn.tuned.pccnn import PccnnNetwork, noisy, unit_range
+from jaxfault.engine.learner import Batch
+from jaxfault.engine.weights import is_under
+from jaxfault.methods.base import Method
+from jaxfault.methods.networks import Preset
+from jaxfault.methods.phases import Phase
 from jaxfault.windows.features import Features
-from jaxfault.windows.views import Spectrum, View
+from jaxfault.windows.views import View
 
-Transfer = Literal["scratch", "head", "dense", "finetune", "grow"]
-
-_MOST_CACHED_WINDOWS = 2**18  # 4 GB of the backbone's outputs, for one stack of fits
 _STAGES = ("backbone", "hidden", "head")
 # How many stages each setting takes from the pre-trained network, and how many of them it freezes.
-_TAKEN = {"scratch": 0, "head": 2, "dense": 1, "finetune": 3, "grow": 1}
+_TAKEN = {"scratch": 0, "head": 2, "dense": 1, "finetune": 2, "grow": 1}
 _FROZEN = {"scratch": 0, "head": 2, "dense": 1, "finetune": 1, "grow": 0}
 
 
-class Pccnn(NetworkMethod):
+class Pccnn(Preset):
     name = "pccnn"
     developed_on = ("CWRU",)
-    revolutions = None
 
-    window: int = Field(4096, ge=512, le=2**16, multiple_of=8)
-    rejector: Rejector = "confidence"
+    window: int = Field(4096, ge=512, le=2**16)
+    network: str = "pccnn"
+    rejector: str = "confidence"
+    distance_between: Literal["points", "directions"] = "directions"
+    """An unknown fault excites the network little, and as a point would lie near every class."""
     learning_rate: PositiveFloat = 1e-4
     noise: NonNegativeFloat = 0.1
     """Training spectra are multiplied by fresh N(1, noise) draws."""
-    transfer: Transfer = "scratch"
+    transfer: Literal["scratch", "head", "dense", "finetune", "grow"] = "scratch"
     draws: int = Field(2, ge=0, le=32)
     """Frozen layers run once for each of this many noise draws; with 0, in every step."""
 
     def view(self) -> View:
-        return Spectrum(self.window, self.hop or self.window // 4)
+        return Preset.view(self.changed(hop=self.hop or self.window // 4))
 
-    def network(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> PccnnNetwork:
-        return PccnnNetwork(shape[0], classes, rngs, fan_in_uniform)  # as the authors' does
+    def augment(self, inputs: Array, key: Array) -> Array:
+        return inputs * (1 + self.noise * jax.random.normal(key, inputs.shape))
 
     def optimizer(self) -> optax.GradientTransformation:
         # PyTorch's RMSprop, which the authors used, adds epsilon outside the root; optax's, inside.
         return optax.rmsprop(self.learning_rate, decay=0.9, eps=1e-8, eps_in_sqrt=False)
 
-    def schedule(self, shape: tuple[int, ...]) -> Schedule:
-        return replace(super().schedule(shape), frozen=_STAGES[: self._frozen])
-
-    def loss(self, model: Any, batch: Batch) -> Array:
-        if self._cached:  # the inputs are the frozen layers' outputs, (batch, draws, width)
-            draw = jax.random.randint(batch.key, batch.labels.shape, 0, self.draws)
-            inputs = batch.inputs[np.arange(len(draw)), draw]
-        else:
-            inputs = self._through_frozen(model, batch.inputs, batch.key)
-        return cross_entropy(model.stages(inputs, self._frozen, 3, batch.mask), batch)
+    def phases(self) -> Sequence[Phase]:
+        frozen = _STAGES[: _FROZEN[self.transfer]]
+        if self.transfer != "finetune":
+            return [Phase(frozen)]
+        # A random head's large errors would wreck the hidden layer, so the head comes first.
+        gently = {"learning_rate": self.learning_rate / 10}
+        return [Phase(_STAGES[:2], {"transfer": "head"}), Phase(frozen, gently)]
 
     def pretraining(self) -> Method | None:
-        if self.transfer == "scratch":
-            return None
-        return self.with_defaults("transfer", "draws")
+        return None if self.transfer == "scratch" else self.changed(transfer="scratch", draws=2)
 
-    def given_weights(self, training: TrainingSet) -> Weights:
+    def starting_from(self, earlier: Method, way: str) -> Self | None:
+        if not (isinstance(earlier, Pccnn) and earlier.network == "pccnn"):
+            return None
+        inherited = {"transfer": way, "window": earlier.window, "inputs": earlier.inputs}
+        return self.checked(self.settings() | inherited, self.name)
+
+    def prepared(self, training: TrainingSet) -> TrainingSet:
         earlier = training.pretrained.weights if training.pretrained else {}
         taken = _STAGES[: _TAKEN[self.transfer]]
-        return {name: array for name, array in earlier.items() if name.startswith(taken)}
+        given = {name: array for name, array in earlier.items() if is_under(name, taken)}
+        training = super().prepared(replace(training, given=given | training.given))
+        if self.transfer == "grow":  # every class counts alike
+            return replace(
+                training, window_weights=1 / np.bincount(training.labels)[training.labels]
+            )
+        return (
+            replace(training, features=self._frozen_outputs(training)) if self._cached else training
+        )
 
-    def window_weights(self, training: TrainingSet) -> Floats | None:
-        return class_balancing(training.labels) if self.transfer == "grow" else None
-
-    def fit_many(self, trainings: Sequence[TrainingSet]) -> list[Fitted]:
-        cached_windows = self._cached * self.draws * sum(len(t.features) for t in trainings)
-        if cached_windows > _MOST_CACHED_WINDOWS and (half := len(trainings) // 2):
-            return self.fit_many(trainings[:half]) + self.fit_many(trainings[half:])
-        if self.transfer != "finetune":
-            return super().fit_many(trainings)
-        # A random head's large errors would wreck the hidden layer, so the head comes first.
-        heads = self.model_copy(update={"transfer": "head"}).fit_many(trainings)
-        gently = self.model_copy(update={"learning_rate": self.learning_rate / 10})
-        resumed = [replace(t, pretrained=head) for t, head in zip(trainings, heads, strict=True)]
-        fits = NetworkMethod.fit_many(gently, resumed)
-        for fitted, head in zip(fits, heads, strict=True):
-            fitted.losses[:0] = head.losses
-            fitted.train_windows += head.train_windows
-        return fits
-
-    def engine_fits(self, trainings: Sequence[TrainingSet]) -> list[Fit]:
-        fits = super().engine_fits(trainings)
+    def step_loss(self, model: Any, batch: Batch) -> Array:
         if not self._cached:
-            return fits
-        blueprint = self.blueprint(trainings[0].fitted({}))
-        with stage("frozen layers", self.draws * sum(len(fit.features) for fit in fits)):
-            outputs = [
-                infer(blueprint, fit.given, Pccnn._through_frozen, repeated, fit.seed)
-                for fit in fits
-                for repeated in [fit.features[np.arange(len(fit.features)).repeat(self.draws)]]
-            ]
-        tables = Features.sharing_a_table([o.reshape(-1, self.draws, o.shape[1]) for o in outputs])
-        return [replace(fit, features=cached) for fit, cached in zip(fits, tables, strict=True)]
-
-    def embed_as_trained(self, fitted: Fitted, training: TrainingSet) -> Floats:
-        blueprint = self.blueprint(fitted)
-        return infer(blueprint, fitted.weights, _embed_noisy, training.features, training.seed)
-
-    def novelty_space(self, embedding: Floats) -> Floats:
-        """Directions alone: an unknown fault excites little, and would lie near every class."""
-        lengths = np.linalg.norm(embedding, axis=1, keepdims=True)
-        directions: Floats = embedding / np.maximum(lengths, np.finfo(np.float32).tiny)
-        return directions
-
-    @property
-    def _frozen(self) -> int:
-        return _FROZEN[self.transfer]
+            return super().step_loss(model, batch)
+        draw = jax.random.randint(batch.key, batch.labels.shape, 0, self.draws)
+        inputs = batch.inputs[np.arange(len(draw)), draw]
+        return self.loss(_LaterStages(model, _FROZEN[self.transfer]), batch._replace(inputs=inputs))
 
     @property
     def _cached(self) -> bool:
-        return self._frozen > 0 and self.draws > 0
+        return _FROZEN[self.transfer] > 0 and self.draws > 0 and not self.sees_target()
 
-    def _through_frozen(self, model: Any, spectra: Array, key: Array) -> Any:
-        return model.stages(unit_range(noisy(spectra, self.noise, key)), 0, self._frozen)
+    def _frozen_outputs(self, training: TrainingSet) -> Features:
+        """(windows, draws, width)."""
+        features = training.features
+        blueprint = self.blueprint(features.shape[1:], training.classes)
+        repeated = features[np.arange(len(features)).repeat(self.draws)]
+        with stage("frozen layers", len(repeated)):
+            outputs = infer(blueprint, training.given, _through_frozen, repeated, training.seed)
+        return Features.padded(outputs.reshape(len(features), self.draws, -1))
+
+    @model_validator(mode="after")
+    def _transfers_its_own_network(self) -> Self:
+        if self.transfer != "scratch" and self.network != "pccnn":
+            raise ValueError("only the network pccnn can be transferred")
+        return self
 
 
 class PccnnConformal(Pccnn):
@@ -138,13 +115,25 @@ class PccnnConformal(Pccnn):
 
     name = "pccnn-conformal"
 
-    rejector: Rejector = "conformal"
-
-    def network(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> PccnnNetwork:
-        # Larger random weights keep more of what the known classes have no use for, and that is
-        # where an unknown one differs.
-        return PccnnNetwork(shape[0], classes, rngs, glorot)
+    rejector: str = "conformal"
+    first_weights: Literal["pytorch", "glorot"] = "glorot"
+    """Larger random weights keep more of what the known classes have no use for, and that is
+    where an unknown one differs."""
 
 
-def _embed_noisy(method: Pccnn, model: Any, spectra: Array, key: Array) -> Any:
-    return model.embed(noisy(spectra, method.noise, key))
+@dataclass(frozen=True)
+class _LaterStages:
+    """The network from stage `first` on, for inputs that have been through the earlier ones."""
+
+    model: Any
+    first: int
+
+    def embed(self, inputs: Array) -> Any:
+        return self.model.stages(inputs, self.first, 2)
+
+    def head(self, embedding: Array) -> Any:
+        return self.model.head(embedding)
+
+
+def _through_frozen(method: Pccnn, model: Any, spectra: Array, key: Array) -> Any:
+    return model.stages(method.augment(spectra, key), 0, _FROZEN[method.transfer])

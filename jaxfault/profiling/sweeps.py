@@ -5,19 +5,19 @@ from contextlib import ExitStack
 from dataclasses import replace
 from functools import partial
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, get_args
-from uuid import uuid4
 
 import jax
 import numpy as np
+from loky.backend import get_context
 
 from jaxfault.common.errors import InputError, unknown_name
 from jaxfault.engine.device import Compute
 from jaxfault.engine.hardware import describe_hardware, package_versions
 from jaxfault.engine.workers import Workers, worker_count
+from jaxfault.methods.catalog import PROFILED
 from jaxfault.profiling.measurements import Profile, summarise
-from jaxfault.profiling.timing import Meeting, ceilings, time_case
+from jaxfault.profiling.timing import ceilings, time_case
 from jaxfault.profiling.workloads import Case, Stage, workload
 
 
@@ -38,12 +38,14 @@ def profile(
     cases = [case for case in _cases(on_gpu, "neighbors" in stages) if case.stage in wanted]
     with ExitStack() as resources:
         pool = None if on_gpu else resources.enter_context(Workers(worker_count(), time_case))
-        meetings = Path(resources.enter_context(TemporaryDirectory()))
+        barrier = pool and resources.enter_context(get_context().Manager()).Barrier(
+            len(pool), None, 300
+        )
 
         def everywhere(function: Callable[..., Any], *arguments: Any) -> list[Any]:
-            if pool is None:
+            if not (pool and barrier):
                 return [function(*arguments, lambda: None)]
-            return pool.each(function, *arguments, Meeting(meetings / uuid4().hex, len(pool)))
+            return pool.each(function, *arguments, partial(_wait, barrier))
 
         flops, bandwidth = np.sum(everywhere(ceilings, compute), axis=0).tolist()
         measurements = []
@@ -62,15 +64,19 @@ def profile(
     )
 
 
+def _wait(barrier: Any) -> None:
+    barrier.wait()
+
+
 def _cases(on_gpu: bool, approximate: bool) -> Iterator[Case]:
     """Each size in turn is moved from the papers' own."""
     many = 16 if on_gpu else 1
     for window in (1024, 4096, 16384):
         yield Case("fft", window=window, windows=2**22 // window)
-    for method, usual, other in (("mlcae-knn", 1024, 4096), ("pccnn", 4096, 1024)):
+    for method, (usual, other) in PROFILED.items():
         for window in (usual, other):
             yield Case("encoder", method, window, 1024 * many)
-        base = Case("train", method, usual, 1152 if method == "mlcae-knn" or on_gpu else 384)
+        base = Case("train", method, usual, 1152 if usual <= 1024 or on_gpu else 384)
         base = replace(base, epochs=5 if on_gpu else 1)  # so that setting up counts for little
         yield from (base, replace(base, window=other), replace(base, batch=128))
         yield from (replace(base, stack=stack) for stack in ((8, 32, 128) if on_gpu else (2,)))

@@ -5,9 +5,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass, replace
 from functools import partial
-from pathlib import Path
-from time import perf_counter, sleep
-from uuid import uuid4
+from time import perf_counter
 
 import jax
 import numpy as np
@@ -36,21 +34,6 @@ class Timing:
     moved_bytes: float
     peak_bytes: int
     recall: float | None
-
-
-class Meeting:
-    """A barrier between workers, each of which has its own copy of this."""
-
-    def __init__(self, folder: Path, size: int) -> None:
-        self.folder, self.size, self.held = folder, size, 0
-
-    def __call__(self) -> None:
-        self.held += 1
-        room, give_up = self.folder / str(self.held), perf_counter() + 300
-        room.mkdir(parents=True, exist_ok=True)
-        (room / uuid4().hex).touch()
-        while len(list(room.iterdir())) < self.size and perf_counter() < give_up:
-            sleep(0.005)
 
 
 def time_case(case: Case, compute: Compute, meet: Callable[[], None]) -> Timing:

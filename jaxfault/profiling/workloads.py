@@ -1,7 +1,8 @@
 """One stage at one size, on random inputs. `jaxfault profile` and bench/ both time these."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import jax
@@ -9,14 +10,17 @@ import numpy as np
 
 from jaxfault.common.arrays import Floats
 from jaxfault.common.stopwatch import stage
+from jaxfault.engine.fits import Domains, Fitted, TrainingSet
 from jaxfault.engine.learner import Batch
-from jaxfault.engine.training import Fit, train
-from jaxfault.methods.base import Fitted
+from jaxfault.engine.loop import Loop, State
+from jaxfault.engine.rewriting.interpreter import rewritten
+from jaxfault.engine.training import train
+from jaxfault.methods.files import methods_in_file
 from jaxfault.methods.lookup import built_in
 from jaxfault.methods.neighbors.approximate import SEARCH_WIDTH, ApproximateIndex
 from jaxfault.methods.neighbors.exact import exact_search
-from jaxfault.methods.network import NetworkMethod
-from jaxfault.nn.tuned.mlcae import LATENTS
+from jaxfault.methods.objectives.base import embedding_of
+from jaxfault.methods.trained import TrainedMethod
 from jaxfault.windows.features import Features
 from jaxfault.windows.views import Facts, Spectrum
 
@@ -24,6 +28,7 @@ Stage = Literal["fft", "encoder", "train", "neighbors"]
 
 CLASSES = 4
 K = 5
+LATENTS = 20
 _WARM_UP_REFERENCES = 20_000  # a small graph would leave some of the code unused
 
 
@@ -31,7 +36,7 @@ _WARM_UP_REFERENCES = 20_000  # a small graph would leave some of the code unuse
 class Case:
     stage: Stage
     method: str = ""
-    """mlcae-knn or pccnn; for neighbours, exact or approx."""
+    """A network's name or file; for neighbours, exact or approx."""
     window: int = 1024
     windows: int = 1024
     """In a call; for training, in an epoch of one fit."""
@@ -49,7 +54,7 @@ class Case:
         if self.stage == "neighbors":
             width = f" width {self.width:g}" * (self.method == "approx")
             return f"{self.method} k-NN {self.references:,}{width}"
-        words = [self.stage, self.method.removesuffix("-knn"), str(self.window)]
+        words = [self.stage, self.method, str(self.window)]
         words += [f"batch {self.batch}" * (self.batch != Case.batch)]
         return " ".join(filter(None, [*words, f"{self.stack} seeds" * (self.stack > 1)]))
 
@@ -98,12 +103,15 @@ def _fft(case: Case) -> Workload:
     )
 
 
-def _untrained(case: Case) -> tuple[NetworkMethod, Fitted]:
+def _untrained(case: Case) -> tuple[TrainedMethod, Fitted]:
     settings = {"window": case.window, "batch_size": case.batch, "epochs": case.epochs}
-    method = built_in(case.method).checked(settings | {"patience": None}, case.method)
-    assert isinstance(method, NetworkMethod)
-    fitted = Fitted({}, tuple(map(str, range(CLASSES))), (case.window // 2,))
-    layout = jax.eval_shape(method.blueprint(fitted).initial_weights, jax.random.key(0))
+    known = methods_in_file(Path(case.method))[0] if ".py" in case.method else built_in(case.method)
+    method = known.checked(settings | {"patience": None}, case.method)
+    assert isinstance(method, TrainedMethod)
+    one = method.view().features(np.ones(case.window, np.float32), np.arange(1), Facts(1))
+    fitted = Fitted({}, tuple(map(str, range(CLASSES))), one.shape[1:])
+    blueprint = method.blueprint(fitted.shape, fitted.classes)
+    layout = jax.eval_shape(blueprint.initial_weights, jax.random.key(0))
     rng = np.random.default_rng(0)
     for name, array in layout.items():
         values = (
@@ -117,11 +125,12 @@ def _encoder(case: Case) -> Workload:
     method, fitted = _untrained(case)
 
     def cost() -> tuple[float, float]:
-        assemble, inputs = (
-            method.blueprint(fitted).assemble,
-            np.ones((32, *fitted.shape), np.float32),
-        )
-        flops = _flops(lambda weights, x: assemble(weights).embed(x), fitted.weights, inputs)
+        blueprint = method.blueprint(fitted.shape, fitted.classes)
+
+        def embed(weights: Any, inputs: Any) -> Any:
+            return rewritten(lambda: embedding_of(blueprint.for_inference(weights), inputs))
+
+        flops = _flops(embed, fitted.weights, np.ones((32, *fitted.shape), np.float32))
         return flops / 32 * case.total, 2 * case.window * case.total + _bytes(fitted)
 
     return Workload(
@@ -133,19 +142,29 @@ def _encoder(case: Case) -> Workload:
 
 def _train(case: Case) -> Workload:
     method, fitted = _untrained(case)
-    blueprint, labels = method.blueprint(fitted), np.arange(case.windows) % CLASSES
+    blueprint, schedule = (
+        method.blueprint(fitted.shape, fitted.classes),
+        method.schedule(fitted.shape),
+    )
+    labels, everything = np.arange(case.windows) % CLASSES, np.ones(case.windows, bool)
 
-    def run(spectra: Floats) -> Any:
-        features = Features.of(spectra)
-        return train(method, blueprint, [Fit(seed, features, labels) for seed in range(case.stack)])
+    def run(inputs: Floats) -> Any:
+        features = Features.of(inputs)
+        target = features if method.sees_target() else None
+        one = TrainingSet(features, labels, fitted.classes, 0, everything, everything, target)
+        fits = [(method, replace(one, seed=seed)) for seed in range(case.stack)]
+        return train(blueprint, schedule, fits)
 
     def cost() -> tuple[float, float]:
         ones: Any = np.ones((case.batch, *fitted.shape), np.float32)
-        column = ones[:, 0]
-        batch = Batch(
-            ones, column.astype(np.int32), column, column, None, column[0], jax.random.key(0)
-        )
-        gradient = jax.grad(lambda weights, batch: method.loss(blueprint.assemble(weights), batch))
+        column, key = ones[:, 0], jax.random.key(0)
+        whole = column.astype(np.int32)
+        batch = Batch(ones, whole, column, column, ones, Domains(*[whole] * 3), column[0], key)
+
+        def gradient(weights: Any, batch: Batch) -> Any:
+            loop = Loop(method, blueprint, schedule, None)
+            return loop.gradient(method, State(weights, {}, ()), {}, batch)
+
         # Each step reads and writes the weights, their gradient and at least one moment.
         step = _flops(gradient, fitted.weights, batch), ones.nbytes + 6 * _bytes(fitted)
         return step[0] * case.total / case.batch, step[1] * case.total / case.batch

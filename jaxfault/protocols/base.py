@@ -1,17 +1,17 @@
 """What every protocol has: thinning, a noise sweep, and a check on its classes."""
 
-import re
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import ClassVar, Literal
+from typing import ClassVar
 
 from jaxfault.common.errors import InputError
 from jaxfault.common.settings import Settings
 from jaxfault.data.recording import Recording
-from jaxfault.protocols.task import Task
+from jaxfault.protocols.folds import cross_validate, grouped_by
+from jaxfault.protocols.task import Span, Split, Task
 
-Fact = Literal["label", "condition", "bearing", "machine", "trial", "name"]
+_VALIDATION_FOLDS = 5
 
 
 class Protocol(Settings):
@@ -22,6 +22,8 @@ class Protocol(Settings):
     """Thin every class to the size of the smallest, on both sides."""
     snr_db: tuple[float, ...] = ()
     """Also test each fit with white noise added, at each of these signal-to-noise ratios."""
+    validation: bool = False
+    """Keep one fold of each source out of training, to judge settings by."""
 
     @abstractmethod
     def description(self) -> str:
@@ -32,6 +34,8 @@ class Protocol(Settings):
 
     def tasks(self, recordings: Sequence[Recording]) -> list[Task]:
         tasks = [self._thinned(task) for task in self.split(recordings)]
+        if self.validation:
+            tasks = [_with_validation(task, recordings) for task in tasks]
         for task in tasks:
             _check_classes(task, recordings)
         noisy = [
@@ -50,34 +54,28 @@ class Protocol(Settings):
         )
 
 
-def grouped_by(
-    fact: Fact, recordings: Sequence[Recording], among: Sequence[int] | None = None
-) -> dict[str, list[int]]:
-    """Recordings' indices by the value of one fact, in natural order: "9" before "10"."""
-    groups: dict[str, list[int]] = {}
-    for index in range(len(recordings)) if among is None else among:
-        groups.setdefault(getattr(recordings[index], fact), []).append(index)
-    return dict(sorted(groups.items(), key=lambda group: _natural(group[0])))
+def _with_validation(task: Task, recordings: Sequence[Recording]) -> Task:
+    """Each class gives up bearings if it has several, or else conditions, recordings or time."""
+    if task.train.few:
+        raise InputError("Self-learning has too few examples to spare. Leave out `validation`.")
+    sources = task.train.recordings
+    *_, fold = cross_validate([recordings[index] for index in sources], _VALIDATION_FOLDS)
 
-
-def several(fact: Fact, recordings: Sequence[Recording]) -> dict[str, list[int]]:
-    """`grouped_by`, for a protocol that needs the fact on every recording, with two values."""
-    groups = grouped_by(fact, recordings)
-    if "" in groups:
-        raise InputError(
-            f"{recordings[groups[''][0]].name} has no {fact}, and this protocol splits by "
-            f"{fact}. Give every recording one, or choose another protocol."
+    def within(side: Split) -> Split:
+        spans = (
+            Span(
+                whole.recording, *(whole.start + x * (whole.stop - whole.start) for x in piece[1:])
+            )
+            for whole in task.train.spans
+            for piece in side.spans
+            if sources[piece.recording] == whole.recording
         )
-    if len(groups) < 2:
-        raise InputError(
-            f"This protocol splits by {fact}, but every recording's is {next(iter(groups))!r}. "
-            "Add recordings, or choose another protocol."
-        )
-    return groups
+        return replace(task.train, spans=tuple(spans))
 
-
-def _natural(text: str) -> list[str]:
-    return [piece.zfill(20) if piece.isdigit() else piece for piece in re.split(r"(\d+)", text)]
+    note = (
+        f"{task.note} The source is split for validation{fold.note.removeprefix('Split')}".strip()
+    )
+    return replace(task, train=within(fold.train), validation=within(fold.test), note=note)
 
 
 def _check_classes(task: Task, recordings: Sequence[Recording]) -> None:

@@ -6,7 +6,8 @@ from typing import Literal
 
 from jaxfault.common.errors import InputError, unknown_name
 from jaxfault.data.recording import Recording
-from jaxfault.protocols.base import Fact, Protocol, several
+from jaxfault.protocols.base import Protocol
+from jaxfault.protocols.folds import Fact, several
 from jaxfault.protocols.task import Split, Task
 
 

@@ -1,7 +1,7 @@
 """A task: what to train on and what to test on, whatever a method's window may be."""
 
 from collections.abc import Iterable
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
 
@@ -55,3 +55,5 @@ class Task:
     """The class that has just been learnt from a few windows."""
     note: str = ""
     """What a reader must know about how this task was split."""
+    validation: Split | None = field(default=None, repr=False)
+    """Taken out of the source side, to judge a method by without any test label."""

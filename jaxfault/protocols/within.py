@@ -9,7 +9,8 @@ from pydantic import Field, PositiveInt
 
 from jaxfault.common.errors import InputError, unknown_name
 from jaxfault.data.recording import Recording
-from jaxfault.protocols.base import Protocol, grouped_by, several
+from jaxfault.protocols.base import Protocol
+from jaxfault.protocols.folds import grouped_by, several
 from jaxfault.protocols.task import Span, Split, Task
 
 

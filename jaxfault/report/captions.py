@@ -2,8 +2,8 @@
 
 from collections.abc import Iterable, Sequence
 
-from jaxfault.report.tables.table import Context, counted, family, sentences
-from jaxfault.results.record import DataRecord, PartRecord, TaskRecord
+from jaxfault.report.tables.table import Context, counted, sentences
+from jaxfault.results.record import DataRecord, PartRecord, TaskRecord, family
 from jaxfault.results.statistics import LEAST_SPARE_RECORDINGS
 
 ADAPTS, DEVELOPED, SEEDS_ONLY, INCOMPLETE = "*", "†", "‡", "§"

@@ -32,7 +32,7 @@ def _tables(study: Study) -> Iterator[Table]:
         lead = scores.by_method if several else scores.one_method_by_task
         yield from (lead(study, metric) for metric in study.leads)
     yield from (trend.table(study) for trend in trends(study))
-    if any(study.samples.has(method, "accuracy") for method in study.methods):
+    if any(study.grids.has(method, "accuracy") for method in study.methods):
         yield scores.other_scores(study)
     if several or (study.methods and study.is_learning):
         yield from (scores.by_task_and_method(study, metric) for metric in study.leads)

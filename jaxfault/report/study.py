@@ -7,8 +7,8 @@ from functools import cached_property
 import numpy as np
 
 from jaxfault.report.captions import ADAPTS, DEVELOPED, INCOMPLETE, SEEDS_ONLY, context, legend
-from jaxfault.report.tables.table import BLANK, Context, Table, family, percent
-from jaxfault.results.record import PartRecord, TaskRecord
+from jaxfault.report.tables.table import BLANK, Context, Table, percent
+from jaxfault.results.record import PartRecord, TaskRecord, family
 from jaxfault.results.run import Run
 from jaxfault.results.score_grids import ScoreGrids
 from jaxfault.results.statistics import Estimate, estimate

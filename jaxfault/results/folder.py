@@ -1,8 +1,7 @@
 """The run folder: its layout, and the rule that no run's results are lost or mixed."""
 
-import json
 import shutil
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from itertools import count
@@ -13,7 +12,8 @@ from pydantic import ValidationError
 
 from jaxfault.common.atomic import write_text
 from jaxfault.common.errors import InputError
-from jaxfault.results.record import FitRecord, RunRecord
+from jaxfault.results.identity import Identity
+from jaxfault.results.record import FitRecord, RunRecord, family
 
 _FILES = (
     "run.json",
@@ -24,9 +24,6 @@ _FILES = (
     "report.html",
 )
 _FOLDERS = ("fits", "predictions", "embeddings", "figures", "slurm", ".scratch")
-
-Identity = Mapping[str, str]
-"""A digest for each thing that results depend on, under the words that name it in a message."""
 
 
 @dataclass(frozen=True)
@@ -62,14 +59,14 @@ class RunFolder:
     def _identity(self) -> Path:
         return self.path / "fits" / "identity.json"
 
+    def _held(self) -> Identity:
+        return Identity.model_validate_json(self._identity.read_bytes())
+
     def conflict(self, identity: Identity) -> str:
         """Why a run with this identity cannot add to the folder; empty if it can."""
         if self._identity.exists():
-            held = json.loads(self._identity.read_text("utf-8"))
-            changed = [
-                name for name, digest in identity.items() if held.get(name, digest) != digest
-            ]
-            return f"another run, which differs in {changed[0]}" if changed else ""
+            changed = self._held().difference(identity)
+            return f"another run, which differs in {changed}" if changed else ""
         taken = [name for name in _FILES + _FOLDERS[1:] if (self.path / name).exists()]
         taken += ["fits"] * any(self.path.glob("fits/[!.]*"))
         return f"{', '.join(taken)}, which this run did not write" if taken else ""
@@ -89,7 +86,9 @@ class RunFolder:
         return self._identity.exists()
 
     @contextmanager
-    def claimed(self, identity: Identity, overwrite: bool = False) -> Iterator[None]:
+    def claimed(
+        self, identity: Identity, overwrite: bool, say: Callable[[str], None]
+    ) -> Iterator[None]:
         """Hold the folder for one run, which adds to an earlier one only if the two agree."""
         self.path.mkdir(parents=True, exist_ok=True)
         lock = FileLock(self.path / ".lock")
@@ -100,7 +99,7 @@ class RunFolder:
                 f"Another run is writing to {self.path}. Wait for it, or choose another --out."
             ) from None
         try:
-            self._take_over(identity, overwrite)
+            self._take_over(identity, overwrite, say)
             try:
                 yield
             finally:
@@ -108,7 +107,7 @@ class RunFolder:
         finally:
             lock.release()
 
-    def _take_over(self, identity: Identity, overwrite: bool) -> None:
+    def _take_over(self, identity: Identity, overwrite: bool, say: Callable[[str], None]) -> None:
         if overwrite and self._holds_a_run():
             for name in reversed(_FOLDERS):  # the identity goes last, in case this is cut short
                 if name == "fits":
@@ -116,13 +115,39 @@ class RunFolder:
                         (self.path / file).unlink(missing_ok=True)
                 shutil.rmtree(self.path / name, ignore_errors=True)
         self.check(identity)
-        held = json.loads(self._identity.read_text("utf-8")) if self._identity.exists() else {}
-        write_text(self._identity, json.dumps(held | dict(identity), indent=1))
+        held = self._held() if self._identity.exists() else identity
+        if held.scoring != identity.scoring:
+            where = self._set_aside(None)
+            say(f"An earlier version of jaxfault scored this folder's run. It is now in {where}.")
+        elif (edited := held.edited(identity)) and (where := self._set_aside(edited)):
+            names = ", ".join(sorted(edited))
+            say(f"The code of {names} has changed. The results of the old code are in {where}.")
+        write_text(self._identity, held.extended(identity).model_dump_json(indent=1))
         # What a killed run left behind.
         shutil.rmtree(self.scratch, ignore_errors=True)
         for name in _FOLDERS:
             for draft in (self.path / name).glob(".[0-9]*.*"):
                 draft.unlink()
+
+    def _set_aside(self, methods: set[str] | None) -> Path | None:
+        """Move these methods' fits, or all, to a run folder of their own, if there are any."""
+        fits = self.finished_fits().items()
+        keys = [key for key, fit in fits if methods is None or family(fit.method) in methods]
+        if methods and not keys:
+            return None
+        folders = (self.path / "earlier" / str(number) for number in count(1))
+        aside = next(folder for folder in folders if not folder.exists())
+        aside.mkdir(parents=True)
+        for file in filter(Path.exists, (self.path / name for name in _FILES)):
+            shutil.copy2(file, aside)
+        if (summary := self.path / "run.json").exists():
+            record = RunRecord.model_validate_json(summary.read_bytes())
+            write_text(summary, record.without(methods).model_dump_json(indent=1))
+        places = self.predictions, self.embedding, self.weights, self.record
+        for file in filter(Path.exists, (place(key) for key in keys for place in places)):
+            (aside / file.parent.name).mkdir(exist_ok=True)
+            file.rename(aside / file.parent.name / file.name)
+        return aside
 
 
 def default_folder(name: str, identity: Identity) -> RunFolder:

@@ -2,9 +2,14 @@
 
 from typing import Any, Literal
 
-from pydantic import BaseModel
+from pydantic import BaseModel, model_validator
 
 FORMAT = 1
+
+
+def family(variant: str) -> str:
+    """The method that a variant such as "mlcae-knn[k=7]" is of."""
+    return variant.partition("[")[0]
 
 
 class DataRecord(BaseModel):
@@ -42,6 +47,16 @@ class MethodRecord(BaseModel):
     adapts: bool
     developed_on: list[str]
     selection: str
+    pretrained: bool
+    """Whether its fits start from a fit to other data."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _from_before_pretrained(cls, values: Any) -> Any:
+        """Then, one setting of one method told."""
+        if isinstance(values, dict) and isinstance(settings := values.get("settings"), dict):
+            return {"pretrained": settings.get("transfer", "scratch") != "scratch"} | values
+        return values
 
 
 class PartRecord(BaseModel):
@@ -98,6 +113,18 @@ class RunRecord(BaseModel):
     train_windows: int
     failures: list[Failure]
     invocations: list[Invocation]
+
+    def without(self, methods: set[str] | None) -> "RunRecord":
+        """As if these methods, or all, had never run."""
+
+        def stays(variant: str) -> bool:
+            return methods is not None and family(variant) not in methods
+
+        record = self.model_copy(deep=True)
+        record.failures = [failure for failure in record.failures if stays(failure.method)]
+        for part in record.parts:
+            part.methods = {name: method for name, method in part.methods.items() if stays(name)}
+        return record
 
 
 class FitRecord(BaseModel):

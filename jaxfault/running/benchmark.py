@@ -1,63 +1,36 @@
 """`jaxfault run`: a suite in, a run folder out."""
 
-from collections.abc import Sequence
 from datetime import UTC, datetime
 from functools import partial
 from importlib import import_module
-from pathlib import Path
 from time import perf_counter
 
-from jaxfault.common.choices import Search
 from jaxfault.common.stopwatch import measured
-from jaxfault.engine.device import Compute
 from jaxfault.results.record import Invocation
 from jaxfault.results.run import Run
-from jaxfault.running.artifacts import save_examples
-from jaxfault.running.corpus import Sources
+from jaxfault.running.executing.artifacts import save_examples
+from jaxfault.running.executing.placement import carry_out, unfinished
 from jaxfault.running.gathering import gather
 from jaxfault.running.observer import Observer
-from jaxfault.running.placement import Placement, carry_out, resolved, unfinished
-from jaxfault.running.preparation import prepare
-from jaxfault.suites.variants import Request
+from jaxfault.running.planning.preparation import prepare
+from jaxfault.running.request import Request, called_like
 
 
-def run(
-    suite: str | Path,
-    *,
-    methods: Request | Sequence[Request] | None = None,
-    seeds: int | None = None,
-    epochs: int | None = None,
-    neighbors: Search | None = None,
-    data: str | Path | None = None,
-    out: str | Path | None = None,
-    sample_rate: float | None = None,
-    channel: str | None = None,
-    overwrite: bool = False,
-    page: bool = True,
-    compute: Compute | None = None,
-    placement: Placement | None = None,
-    observer: Observer | None = None,
-    command: str = "jaxfault.run",
-) -> Run:
-    """Run a built-in suite, a suite's TOML file or a manifest, and return the saved run.
-
-    What is left as None is the suite's own choice. Fits that `out` already holds are not trained
-    again. `sample_rate` and `channel` fill a manifest's empty cells. `page` draws report.html.
-    """
+@called_like(Request)
+def run(request: Request) -> Run:
+    """Train and score methods on a suite's tasks, and return the saved run."""
     began = perf_counter()
-    compute, observer = resolved(compute, placement), observer or Observer()
-    sources = Sources(data, sample_rate, channel)
-    prepared = prepare(suite, methods, seeds, epochs, neighbors, sources, compute, observer)
-    plan, folder = prepared.plan, prepared.folder(out, overwrite)
+    prepared, observer = prepare(request), request.observer or Observer()
+    plan, folder, compute = prepared.plan, prepared.folder, prepared.compute
     # The page's libraries take a second to import, which can pass while the last fits train.
-    meanwhile = partial(import_module, "jaxfault.report.formats.page") if page else None
-    with folder.claimed(prepared.identity, overwrite):
+    meanwhile = partial(import_module, "jaxfault.report.formats.page") if request.page else None
+    with folder.claimed(prepared.identity, request.overwrite, observer.say):
         waiting, earlier = unfinished(plan, folder), folder.finished_keys()
         with measured() as features:
-            failures = carry_out(plan, folder, compute, observer, placement, meanwhile)
+            failures = carry_out(plan, folder, compute, observer, request.placement, meanwhile)
         finished, failed = folder.finished_fits(), len(unfinished(plan, folder))
         invocation = Invocation(
-            command=command,
+            command=request.command,
             date=datetime.now(UTC).isoformat(timespec="seconds"),
             wall_seconds=round(perf_counter() - began, 2),
             fits_trained=len(waiting) - failed,
@@ -81,7 +54,7 @@ def run(
             invocation,
         )
         observer.scored(result)
-        if page and not (folder.path / "report.html").exists():
+        if request.page and not (folder.path / "report.html").exists():
             from jaxfault.report.formats.page import write_page
 
             write_page([result], folder.path / "report.html")

@@ -7,18 +7,15 @@ from pathlib import Path
 import numpy as np
 import psutil
 
-from jaxfault.common.choices import Search
 from jaxfault.common.errors import InputError
 from jaxfault.data.download import pending_download
-from jaxfault.engine.device import Compute
 from jaxfault.engine.workers import Workers, worker_count
-from jaxfault.running.corpus import Sources
-from jaxfault.running.observer import Observer
-from jaxfault.running.placement import Placement, resolved, unfinished
-from jaxfault.running.preparation import prepare
+from jaxfault.running.executing.placement import unfinished
+from jaxfault.running.planning.corpus import Sources
+from jaxfault.running.planning.preparation import prepare
 from jaxfault.running.probe import Rates, probe
+from jaxfault.running.request import Request, called_like
 from jaxfault.suites.loading import load_suite
-from jaxfault.suites.variants import Request
 
 
 @dataclass(frozen=True)
@@ -35,31 +32,17 @@ class Forecast:
     memory_bytes: int = 0
 
 
-def forecast(
-    suite: str | Path,
-    *,
-    methods: Request | Sequence[Request] | None = None,
-    seeds: int | None = None,
-    epochs: int | None = None,
-    neighbors: Search | None = None,
-    data: str | Path | None = None,
-    out: str | Path | None = None,
-    sample_rate: float | None = None,
-    channel: str | None = None,
-    overwrite: bool = False,
-    compute: Compute | None = None,
-    placement: Placement | None = None,
-) -> Forecast:
-    """Takes `run`'s arguments and makes all its checks."""
-    sources = Sources(data, sample_rate, channel)
-    compute = resolved(compute, placement)
-    pending = (pending_download(n, sources.root, files) for n, files in load_suite(suite).datasets)
-    if downloads := list(filter(None, pending)):
+@called_like(Request)
+def forecast(request: Request) -> Forecast:
+    """Make all of `run`'s checks, and say what it would fetch, train and cost."""
+    request.resolved_compute()
+    root, needed = Sources(request.data).root, load_suite(request.suite).datasets
+    if downloads := list(filter(None, (pending_download(n, root, files) for n, files in needed))):
         return Forecast(downloads)
-    prepared = prepare(suite, methods, seeds, epochs, neighbors, sources, compute, Observer())
-    plan, folder = prepared.plan, prepared.folder(out, overwrite)
-    folder.check(prepared.identity, overwrite)
-    waiting = plan.fits if overwrite else unfinished(plan, folder)
+    prepared = prepare(request)
+    plan, folder = prepared.plan, prepared.folder
+    folder.check(prepared.identity, request.overwrite)
+    waiting = plan.fits if request.overwrite else unfinished(plan, folder)
     shapes = {name: plan.tables[name].shape() for name in {fit.table for fit in waiting}}
     probes = list(dict.fromkeys((fit.method, shapes[fit.table], fit.classes) for fit in waiting))
     with Workers(min(len(probes), worker_count())) as pool:

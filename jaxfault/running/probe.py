@@ -7,9 +7,10 @@ import psutil
 
 from jaxfault.common.stopwatch import measured
 from jaxfault.engine.device import Compute
-from jaxfault.methods.base import Method, TrainingSet
-from jaxfault.methods.deciding import fit_with_rejector, predict
-from jaxfault.running.jobs import PlannedFit
+from jaxfault.engine.fits import TrainingSet
+from jaxfault.methods.base import Method
+from jaxfault.methods.pipeline import fit_parts, predict
+from jaxfault.running.planning.fits import PlannedFit
 from jaxfault.windows.features import Features
 from jaxfault.windows.tiling import usable_roles
 
@@ -27,9 +28,9 @@ class Rates:
     memory_bytes: int
 
     def seconds(self, fit: PlannedFit) -> float:
-        training = self.once + self.each_epoch * getattr(fit.method, "epochs", 1)
-        tests = sum(len(sample.rows) for _, sample in fit.tests)
-        variants = len({result.name for result in fit.results})
+        training = self.once + self.each_epoch * int(fit.method.settings().get("epochs", 1))
+        tests = sum(len(windows) for _, windows in fit.tests)
+        variants = len({variant.name for variant in fit.variants})
         return training * len(fit.train.rows) + self.testing * tests * variants
 
 
@@ -40,11 +41,11 @@ def probe(job: tuple[Method, tuple[int, ...], tuple[str, ...]]) -> Rates:
     labels, nothing = np.arange(_PROBE_WINDOWS) % len(classes), np.zeros(_PROBE_WINDOWS, bool)
     roles = usable_roles(labels, nothing, ~nothing)
     training = TrainingSet(
-        features, labels, classes, 0, *roles, features if method.adapts else None
+        features, labels, classes, 0, *roles, features if method.sees_target() else None
     )
 
     def lasting(method: Method, epochs: int) -> Method:
-        return method.model_copy(update={"epochs": epochs} if hasattr(method, "epochs") else {})
+        return method.changed(epochs=epochs) if "epochs" in method.settings() else method
 
     with Compute(device="cpu").activated():
         if earlier := method.pretraining():
@@ -52,7 +53,7 @@ def probe(job: tuple[Method, tuple[int, ...], tuple[str, ...]]) -> Rates:
         costs = []
         for epochs in (1, 3, 1, 3):
             with measured() as cost:
-                (fitted,) = fit_with_rejector(lasting(method, epochs), [training])
+                (fitted,) = fit_parts([(lasting(method, epochs), training)])
                 next(predict([method], fitted, features))
             costs.append(cost.seconds)
     short, long = (

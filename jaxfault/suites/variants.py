@@ -2,40 +2,52 @@
 
 import math
 import re
-from collections.abc import Hashable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Hashable, Mapping, Sequence
+from functools import cache
 from itertools import product
 from pathlib import Path
 from typing import Any
 
 from jaxfault.common.errors import InputError, unknown_name
 from jaxfault.methods.base import Method
-from jaxfault.methods.catalog import METHODS
-from jaxfault.methods.lookup import built_in, check_own, code_version, methods_in_file
+from jaxfault.methods.catalog import METHODS, PARTS
+from jaxfault.methods.files import methods_in_file
+from jaxfault.methods.lookup import built_in, check_own, declares_window
+from jaxfault.methods.parts import part_class
+from jaxfault.methods.versions import code_version
 from jaxfault.suites.loading import Suite
 
-Request = str | Path | type[Method] | Method
+MethodRequest = str | Path | type[Method] | Method
 """A name, a name with settings as in "mlcae-knn[k=7]", a user's file, a class or an instance."""
 
 Choice = tuple[type[Method], dict[str, Any]]
 
-_NAME = re.compile(r"\s*([^\[\]]+?)\s*(?:\[([^\[\]]*)\])?\s*")
+_NAME = re.compile(r"\s*(.+\.py|[^\[\]]+?)\s*(?:\[([^\[\]]*)\])?\s*")
+_REVOLUTIONS = 2  # in a window, by default, on a user's own recordings
 _MOST_VARIANTS = 1000
 
 
-def choose(suite: Suite, requests: Request | Sequence[Request] | None) -> list[Choice]:
+def choose(suite: Suite, requests: MethodRequest | Sequence[MethodRequest] | None) -> list[Choice]:
     """Each requested method's class, with the settings that are part of its name."""
+    load = cache(methods_in_file)  # once, however many of its variants are named
     own = {
         method.name: method
         for part in (suite, *suite.included)
-        for entry in part.file.methods
-        if entry.endswith(".py")
-        for method in methods_in_file(part.folder / entry)
+        for name, _ in map(_parsed, part.file.methods)
+        if name.endswith(".py")
+        for method in load(part.folder / name)
     }
     folder = suite.folder if requests is None else Path()
     asked = suite.file.methods if requests is None else requests
     if isinstance(asked, str | Path | type | Method):
         asked = [asked]
-    choices = [choice for request in asked for choice in _choices(request, folder, own)]
+
+    def named(name: str) -> list[type[Method]]:
+        return load(folder / name) if name.endswith(".py") else [own.get(name) or built_in(name)]
+
+    choices = [choice for request in asked for choice in _choices(request, named)]
+    for method, _ in choices:
+        check_own(method)
     if not choices:
         raise InputError("No method was named. `jaxfault list` shows them.")
     own |= {method.name: method for method, _ in choices}
@@ -54,21 +66,19 @@ def variants(
     """Each method's variants by name. `overrides` go to every method that has the key."""
     named: dict[str, Method] = {}
     for method, fixed in choices:
-
-        def known(values: Mapping[str, Any], fields: Any = method.model_fields) -> dict[str, Any]:
-            return {key: value for key, value in values.items() if key in fields}
-
         settings = part.file.settings
-        base = known(settings.get("all", {})) | settings.get(method.name, {})
-        if samples_per_turn and method.revolutions and all(s.manifest for s in part.file.data):
-            base.setdefault("window", _window(samples_per_turn * method.revolutions))
         lists = part.file.sweep.get(method.name, {}) if sweep else {}
-        swept = {
-            key: values for key, values in lists.items() if key not in fixed | known(overrides)
-        }
+        swept = {key: values for key, values in lists.items() if key not in {*fixed, *overrides}}
+        common = settings.get("all", {})
+        on_own_data = all(spec.manifest for spec in part.file.data)
+        if samples_per_turn and on_own_data and not declares_window(method):
+            common = {"window": _window(samples_per_turn * _REVOLUTIONS)} | common
         for point in product(*swept.values()):
             varied = fixed | dict(zip(swept, point, strict=True))
-            built = method.checked(base | known(overrides) | varied, method.name)
+            offered = common | settings.get(method.name, {}) | dict(overrides) | varied
+            # A table may also serve variants with other parts, but a name says what it means.
+            keys = method.setting_names(offered) | varied.keys()
+            built = method.checked({k: v for k, v in offered.items() if k in keys}, method.name)
             label = ",".join(f"{key}={getattr(built, key)}" for key in sorted(varied))
             name = f"{method.name}[{label}]" if label else method.name
             twin = type(named.setdefault(name, built))
@@ -88,30 +98,34 @@ def _window(samples: float) -> int:
     return 1 << min(max(round(math.log2(samples)), 8), 13)
 
 
-def _choices(request: Request, folder: Path, own: Mapping[str, type[Method]]) -> Iterator[Choice]:
+def _choices(request: MethodRequest, named: Callable[[str], list[type[Method]]]) -> list[Choice]:
     if isinstance(request, Method):
-        check_own(type(request))
-        yield type(request), request.model_dump(exclude_unset=True)
-    elif isinstance(request, type):
-        check_own(request)
-        yield request, {}
-    elif str(request).endswith(".py"):
-        for method in methods_in_file(folder / request):
-            yield from _choices(method, folder, own)
-    else:
-        parsed = _NAME.fullmatch(str(request))
-        pairs = [pair.split("=") for pair in parsed[2].split(",")] if parsed and parsed[2] else []
-        if not parsed or any(len(pair) != 2 for pair in pairs):
-            raise InputError(f"{request!r} is no method. Write one as svm or as mlcae-knn[k=7].")
-        method = own.get(parsed[1]) or built_in(parsed[1])
-        check_own(method)
-        yield method, {key.strip(): value.strip() for key, value in pairs}
+        return [(type(request), {key: getattr(request, key) for key in request.model_fields_set})]
+    if isinstance(request, type):
+        return [(request, {})]
+    name, settings = _parsed(str(request))
+    return [(method, settings) for method in named(name)]
+
+
+def _parsed(request: str) -> tuple[str, dict[str, Any]]:
+    """A method's name or file, and the settings in brackets after it."""
+    parsed = _NAME.fullmatch(request)
+    pairs = [pair.split("=") for pair in parsed[2].split(",")] if parsed and parsed[2] else []
+    if not parsed or any(len(pair) != 2 for pair in pairs):
+        raise InputError(f"{request!r} is no method. Write one as svm or as mlcae-knn[k=7].")
+    return parsed[1], {key.strip(): value.strip() for key, value in pairs}
 
 
 def _check_tables(part: Suite, own: Mapping[str, type[Method]]) -> None:
     """A misspelling is an error even in the table of a method that is not run this time."""
     everyone = {name: built_in(name) for name in METHODS} | dict(own)
-    keys = {name: set(method.model_fields) for name, method in everyone.items()}
+    of_parts = {
+        role: {key for name in names for key in part_class(role, name).model_fields}
+        for role, names in PARTS.items()
+    }
+    keys = {name: method.setting_names() for name, method in everyone.items()}
+    for name, method in everyone.items():
+        keys[name].update(*(of_parts[role] for role in PARTS.keys() & method.model_fields.keys()))
     for_all = {"all": set().union(*keys.values())}
     for section, allowed in ("settings", keys | for_all), ("sweep", keys):
         for name, table in getattr(part.file, section).items():

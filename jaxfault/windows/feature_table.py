@@ -1,27 +1,18 @@
 """The one table of features that all fits with the same view read."""
 
 from collections.abc import Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
 import numpy as np
 
-from jaxfault.common.arrays import Floats, Ints
+from jaxfault.common.arrays import Floats
 from jaxfault.common.stopwatch import stage
 from jaxfault.data.recording import Recording
 from jaxfault.protocols.task import Split
 from jaxfault.windows.tiling import Windows, tile
 from jaxfault.windows.views import Facts, View
-
-
-@dataclass(frozen=True, eq=False)
-class Sample:
-    """A split's windows, and their rows in the table."""
-
-    windows: Windows
-    rows: Ints
-    overlap: float
 
 
 class FeatureTable:
@@ -31,22 +22,22 @@ class FeatureTable:
         self.recordings, self.view = recordings, view
         self._rows: dict[tuple[int, float | None, int, int], int] = {}
         """By recording, signal-to-noise ratio, length and start."""
-        self._samples: dict[tuple[Split, bool], Sample] = {}
+        self._tiled: dict[tuple[Split, bool], Windows] = {}
 
     def __len__(self) -> int:
         return len(self._rows)
 
-    def sample(self, split: Split, hops: Mapping[str, int]) -> Sample:
+    def windows(self, split: Split, hops: Mapping[str, int]) -> Windows:
         key = split, bool(hops)
-        if key not in self._samples:
+        if key not in self._tiled:
             windows = tile(split, self.recordings, self.view, hops)
             places = np.column_stack([windows.recording, windows.length, windows.start]).tolist()
             rows = [
                 self._rows.setdefault((recording, split.snr_db, length, start), len(self._rows))
                 for recording, length, start in places
             ]
-            self._samples[key] = Sample(windows, np.array(rows), _overlap(windows))
-        return self._samples[key]
+            self._tiled[key] = replace(windows, rows=np.array(rows))
+        return self._tiled[key]
 
     def shape(self) -> tuple[int, ...]:
         """Of one window's features."""
@@ -67,15 +58,7 @@ class FeatureTable:
         recording = self.recordings[index]
         signal = recording.signal
         if snr_db is not None:  # the same noise at every ratio, and for every method and seed
-            noise = np.random.default_rng(index).standard_normal(len(signal), np.float32)
-            signal = signal + noise * np.float32(signal.std() * 10 ** (-snr_db / 20))
+            noise = np.random.default_rng(index).standard_normal(signal.shape, np.float32)
+            signal = signal + noise * np.float32(signal.std(axis=0) * 10 ** (-snr_db / 20))
         facts = replace(Facts.of(recording), samples=length)
         return self.view.features(signal, np.array(starts), facts)
-
-
-def _overlap(windows: Windows) -> float:
-    """How many calibration windows hold one window's worth of samples between them."""
-    stretch = windows[windows.calibration]
-    steps = np.diff(stretch.start, prepend=0)
-    adjacent = (np.diff(stretch.recording, prepend=-1) == 0) & (steps > 0)
-    return float(1 / np.where(adjacent, np.minimum(steps / stretch.length, 1), 1).mean())

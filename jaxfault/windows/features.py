@@ -3,6 +3,7 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import accumulate
 from typing import Any
 
 import numpy as np
@@ -22,12 +23,22 @@ class Features:
         return cls(array, np.arange(len(array)))
 
     @classmethod
-    def sharing_a_table(cls, arrays: Sequence[Floats]) -> list["Features"]:
-        """The arrays one after another, in a table padded to a size that is seldom new."""
-        ends = np.cumsum([len(array) for array in arrays])
-        table = np.zeros((padded_size(int(ends[-1])), *arrays[0].shape[1:]), np.float32)
-        np.concatenate(arrays, out=table[: ends[-1]])
-        return [cls(table, rows) for rows in np.split(np.arange(ends[-1]), ends[:-1])]
+    def padded(cls, *arrays: Floats) -> "Features":
+        """The arrays one after another, in a table of a size that is seldom new to the compiler."""
+        count = sum(map(len, arrays))
+        table = np.zeros((padded_size(count), *arrays[0].shape[1:]), np.float32)
+        np.concatenate(arrays, out=table[:count])
+        return cls(table, np.arange(count))
+
+    @classmethod
+    def in_one_table(cls, several: Sequence["Features"]) -> Sequence["Features"]:
+        """The same windows. They are copied only if they lie in different tables."""
+        tables = {id(each.table): each.table for each in several}
+        if len(tables) == 1:
+            return several
+        starts = dict(zip(tables, accumulate(map(len, tables.values()), initial=0), strict=False))
+        joined = cls.padded(*tables.values()).table
+        return [cls(joined, each.rows + starts[id(each.table)]) for each in several]
 
     @property
     def shape(self) -> tuple[int, ...]:
@@ -35,7 +46,7 @@ class Features:
 
     @cached_property
     def extremes(self) -> tuple[Floats, Floats]:
-        """The least and the greatest of each feature. Seeds share them, as they share this."""
+        """The least and the greatest of each feature. Fits with other seeds reuse them."""
         ends = [(block.min(axis=0), block.max(axis=0)) for block in self.blocks(1024)]
         return np.min(ends, axis=(0, 1)), np.max(ends, axis=(0, 1))
 

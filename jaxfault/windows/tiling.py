@@ -24,6 +24,16 @@ class Windows:
     length: Ints
     calibration: Bools
     reference: Bools
+    rows: Ints
+    """In the table of features; before it has given any out, in the split."""
+
+    @property
+    def overlap(self) -> float:
+        """How many calibration windows hold one window's worth of samples between them."""
+        stretch = self[self.calibration]
+        steps = np.diff(stretch.start, prepend=0)
+        adjacent = (np.diff(stretch.recording, prepend=-1) == 0) & (steps > 0)
+        return float(1 / np.where(adjacent, np.minimum(steps / stretch.length, 1), 1).mean())
 
     def __len__(self) -> int:
         return len(self.start)
@@ -42,7 +52,8 @@ def tile(
     pieces = [
         _tile_span(span, split, recordings[span.recording], view, hops) for span in split.spans
     ]
-    windows = Windows(*(np.concatenate(column) for column in zip(*pieces, strict=True)))
+    columns = [np.concatenate(column) for column in zip(*pieces, strict=True)]
+    windows = Windows(*columns, rows=np.arange(len(columns[0])))  # type: ignore[misc]
     labels = np.array([recording.label for recording in recordings])[windows.recording]
     rows = {str(label): np.flatnonzero(labels == label) for label in np.unique(labels)}
     smallest = min(map(len, rows.values()))
@@ -58,8 +69,8 @@ def tile(
     kept = [rows[label][evenly(len(rows[label]), count)] for label, count in counts.items()]
     chosen = np.sort(np.concatenate(kept))
     windows = windows[chosen]
-    roles = usable_roles(labels[chosen], windows.calibration, windows.reference)
-    return Windows(windows.recording, windows.start, windows.length, *roles)
+    calibration, reference = usable_roles(labels[chosen], windows.calibration, windows.reference)
+    return replace(windows, calibration=calibration, reference=reference)
 
 
 def evenly(total: int, count: int) -> Ints:

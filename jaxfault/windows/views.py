@@ -30,7 +30,10 @@ class Facts:
 
 
 class View(ABC):
-    """Stateless and hashable: methods with equal views share one table of features."""
+    """How a method cuts a signal into windows, and what it sees of each.
+
+    Make a subclass a frozen dataclass: methods with equal views share one table of features.
+    """
 
     needs_one_rate = True
     """Whether features from different sample rates mean different things."""
@@ -52,7 +55,13 @@ class View(ABC):
         return ""
 
     def features(self, signal: Floats, starts: Ints, facts: Facts) -> Floats:
-        """The float32 features of the windows that begin at `starts`."""
+        """The float32 features of the windows that begin at `starts`.
+
+        A signal of (samples, channels) is transformed channel by channel, and its features get the
+        channels as their last axis.
+        """
+        if signal.ndim > 1:
+            return np.stack([self.features(each, starts, facts) for each in signal.T], axis=-1)
         windows = sliding_window_view(signal, self.length(facts))
         per_block = max(1, _BLOCK_SAMPLES // windows.shape[1])
         head = self.transform(windows[starts[:per_block]], facts)
@@ -66,16 +75,16 @@ class View(ABC):
 
 @dataclass(frozen=True)
 class Waveform(View):
-    """Windows of a fixed number of samples, as they are."""
+    """Windows of `window` samples as they are, one every `hop` samples; by default end to end."""
 
     window: int
-    hop: int
+    hop: int | None = None
 
     def length(self, facts: Facts) -> int:
         return self.window
 
     def step(self, facts: Facts) -> int:
-        return self.hop
+        return self.hop or self.window
 
     def transform(self, windows: Floats, facts: Facts) -> Floats:
         return windows

@@ -1,16 +1,16 @@
 """What can be checked of the GPU path without a GPU."""
 
 import re
+from dataclasses import replace
 
 import jax
 import numpy as np
 import pytest
 
-from jaxfault.engine import training
+from jaxfault.engine.batches import Examples
 from jaxfault.engine.device import Compute
+from jaxfault.engine.fits import TrainingSet
 from jaxfault.engine.loop import Loop
-from jaxfault.engine.weights import Blueprint
-from jaxfault.methods.envelope.fault_lines import FEATURE_SHAPE
 from jaxfault.methods.lookup import built_in
 from jaxfault.windows.features import Features
 
@@ -19,20 +19,23 @@ STEPS += [
     ("pccnn", {}, (256,)),
     ("pccnn", {"transfer": "head"}, (2, 512)),
     ("pccnn", {"transfer": "dense", "draws": 0}, (256,)),
-    ("envelope", {}, FEATURE_SHAPE),
 ]
 
 
 @pytest.mark.parametrize(("name", "settings", "shape"), STEPS)
 def test_a_stacked_epoch_lowers_for_cuda_as_products_alone(name, settings, shape):
     method = built_in(name)(**settings)
-    blueprint = Blueprint(method, FEATURE_SHAPE if name == "envelope" else (256,), 4)
+    blueprint = method.blueprint((256,), "abcd")
     mesh = Compute(device="cpu", stacked=True).mesh()
-    loop = Loop(method, blueprint, method.schedule(blueprint.shape), mesh)
-    features = Features.of(np.ones((64, *shape), np.float32))
-    fit = training.Fit(0, features, np.arange(64) % 4, target=features if method.adapts else None)
-    examples = jax.tree.map(lambda rows: np.stack([rows] * 8), training._examples(fit, 64))
-    state, fixed = jax.eval_shape(loop.start, examples.seed, {})
+    schedule = replace(method.schedule(blueprint.shape), frozen=method.phases()[0].frozen)
+    loop = Loop(method.as_compiled(), blueprint, schedule, mesh)
+    features, labels = Features.of(np.ones((64, *shape), np.float32)), np.arange(64) % 4
+    target = features if method.sees_target() else None
+    one = Examples.of(
+        TrainingSet(features, labels, "abcd", 0, None, None, target), method.traced_settings(), 64
+    )
+    examples = jax.tree.map(lambda rows: np.stack([rows] * 8), one)
+    state, fixed = jax.eval_shape(loop.start, examples.seed, examples.settings, {})
     arguments = state, fixed, examples, np.ones(8, bool), features.table, np.int32(0)
     module = jax.export.export(jax.jit(loop.epoch), platforms=["cuda"])(*arguments).mlir_module()
     operations = set(re.findall(r"stablehlo\.(\w+)", module))

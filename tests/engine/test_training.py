@@ -13,11 +13,11 @@ from jaxfault.common.errors import InputError
 from jaxfault.engine import training
 from jaxfault.engine.batches import Examples, epoch_batches
 from jaxfault.engine.device import Compute
+from jaxfault.engine.fits import Domains, TrainingSet
 from jaxfault.engine.learner import Schedule
-from jaxfault.engine.training import Fit, train
+from jaxfault.engine.training import train
 from jaxfault.engine.weights import Blueprint
-from jaxfault.methods.network import cross_entropy
-from jaxfault.nn.tuned.layers import BatchNorm
+from jaxfault.methods.objectives.base import cross_entropy
 from jaxfault.windows.features import Features
 
 TABLE = np.random.default_rng(0).normal(size=(300, 5)).astype(np.float32)
@@ -26,7 +26,7 @@ LABELS = (TABLE[:, 0] > 0).astype(int)
 
 class Tiny(nnx.Module):
     def __init__(self, rngs):
-        self.norm, self.out = BatchNorm(5), nnx.Linear(5, 2, rngs=rngs)
+        self.norm, self.out = nnx.BatchNorm(5, rngs=rngs), nnx.Linear(5, 2, rngs=rngs)
 
 
 @dataclass(frozen=True)
@@ -35,33 +35,42 @@ class Learner:
     rate: float = 0.1
     normed: bool = True
 
-    def network(self, shape, classes, rngs):
+    def build(self, shape, classes, rngs):
         return Tiny(rngs)
 
-    def loss(self, model, batch):
-        inputs = model.norm(batch.inputs.T, batch.mask).T if self.normed else batch.inputs
+    def step_loss(self, model, batch):
+        inputs = model.norm(batch.inputs) if self.normed else batch.inputs
         return cross_entropy(model.out(inputs), batch)
 
     def optimizer(self):
         return optax.sgd(self.rate)
 
-    def schedule(self, shape):
-        return self.plan
+    def changed(self, **settings):
+        return replace(self, **settings)
+
+    def traced_settings(self):
+        return {"rate": self.rate}
+
+
+def training_set(seed, features, labels):
+    return TrainingSet(features, labels, ("a", "b"), seed, None, None)
 
 
 def fit_of(seed, count, table=TABLE):
-    return Fit(seed, Features(table, np.arange(count)), LABELS[:count])
+    return training_set(seed, Features(table, np.arange(count)), LABELS[:count])
 
 
 def trained(learner, fits, stacked=False):
     with Compute(device="cpu", stacked=stacked).activated():
-        return train(learner, Blueprint(learner, (5,), 2), fits)
+        return train(Blueprint(Learner(), (5,), 2), learner.plan, [(learner, fit) for fit in fits])
 
 
 @jax.jit
 def all_batches(count, seed):
     rows = jnp.arange(256)
-    examples = Examples(seed, rows, rows, jnp.ones(256), count, None, count)
+    examples = Examples(
+        seed, rows, rows, jnp.ones(256), count, None, count, Domains(rows, 2 * rows, rows), {}
+    )
     steps, batch_at = epoch_batches(examples, rows, jnp.int32(0), Schedule(1))
     return steps, jax.vmap(batch_at)(jnp.arange(8))
 
@@ -72,6 +81,7 @@ def test_an_epoch_shows_each_window_once_in_batches_of_nearly_one_size(count, se
     steps, batches = jax.device_get(all_batches(np.int32(count), np.uint32(seed)))
     real = batches.mask[:steps] > 0
     assert sorted(batches.inputs[:steps][real]) == list(range(count))
+    np.testing.assert_array_equal(batches.domains.machine, 2 * batches.inputs)
     assert np.ptp(real.sum(axis=1)) <= 1
     assert steps == -(-count // 32)
     assert not batches.weights[:steps][~real].any()
@@ -86,7 +96,7 @@ def test_full_batch_training_is_numpys_gradient_descent():
         slope = (odds / odds.sum(axis=1, keepdims=True) - np.eye(2)[LABELS[:20]]) / 20
         kernel, bias = kernel - 0.1 * TABLE[:20].T @ slope, bias - 0.1 * slope.sum(axis=0)
     np.testing.assert_allclose(result.weights["out/kernel"], kernel, atol=1e-6)
-    assert result.windows == 60
+    assert result.train_windows == 60
 
 
 def test_a_fit_is_bit_identical_whatever_runs_beside_it_and_whatever_else_is_in_the_table():
@@ -104,10 +114,23 @@ def test_four_devices_in_lockstep_give_the_results_of_one(count):
     assert Compute(device="cpu", stacked=True).mesh().size == 4
     fits = [fit_of(seed, 33 + 60 * seed) for seed in range(count)]
     for one, stacked in zip(trained(Learner(), fits), trained(Learner(), fits, True), strict=True):
-        assert one.windows == stacked.windows
+        assert one.train_windows == stacked.train_windows
         np.testing.assert_allclose(one.losses, stacked.losses, rtol=1e-5)
         for name, array in one.weights.items():
             np.testing.assert_allclose(array, stacked.weights[name], atol=1e-5)
+
+
+def test_a_sweep_of_learning_rates_is_one_stack_and_each_fit_has_its_own(monkeypatch):
+    real, widths = training._train_stack, []
+    fits = [(Learner(rate=rate), fit_of(0, 100)) for rate in (0.01, 0.1, 0.3)]
+    alone = [trained(learner, [fit])[0] for learner, fit in fits]
+    spy = lambda loop, fits, table: widths.append(len(fits)) or real(loop, fits, table)  # noqa: E731
+    monkeypatch.setattr(training, "_train_stack", spy)
+    with Compute(device="cpu", stacked=True).activated():
+        together = train(Blueprint(Learner(), (5,), 2), Schedule(3), fits)
+    assert widths == [3]
+    np.testing.assert_allclose(*([fit.losses for fit in way] for way in (alone, together)), 1e-5)
+    assert alone[0].losses[-1] > alone[1].losses[-1] > alone[2].losses[-1]
 
 
 def test_slices_add_up_to_the_whole_batchs_gradient():
@@ -122,11 +145,11 @@ def test_slices_add_up_to_the_whole_batchs_gradient():
 def test_each_fit_stops_by_itself(stacked):
     table = np.concatenate([TABLE[:64], np.zeros((64, 5)), np.full((64, 5), np.inf)]).astype("f")
     rows, labels = np.arange(192).reshape(3, 64), (LABELS[:64], np.arange(64) % 2, LABELS[:64])
-    fits = [Fit(0, Features(table, r), each) for r, each in zip(rows, labels, strict=True)]
+    fits = [training_set(0, Features(table, r), each) for r, each in zip(rows, labels, strict=True)]
     learner = Learner(Schedule(8, batch_size=64, patience=2), normed=False)
     learning, flat, diverged = trained(learner, fits, stacked)
     assert [len(each.losses) for each in (learning, flat, diverged)] == [8, 3, 1]
-    assert flat.windows == 3 * 64
+    assert flat.train_windows == 3 * 64
     assert np.isfinite(learning.weights["out/kernel"]).all()
 
 

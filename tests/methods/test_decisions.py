@@ -6,13 +6,17 @@ import pytest
 from scipy.spatial.distance import cdist
 from sklearn.svm import SVC
 
-from jaxfault.methods import discrepancies, rejection
-from jaxfault.methods.base import TrainingSet
-from jaxfault.methods.svm import Svm
+from jaxfault.engine.fits import TrainingSet
+from jaxfault.engine.learner import Batch
+from jaxfault.methods.objectives import discrepancies
+from jaxfault.methods.objectives.coral import Coral
+from jaxfault.methods.pipeline import fit_parts, predict
+from jaxfault.methods.presets import Svm
+from jaxfault.methods.rejectors.confidence import confidence_limits, confidence_novelty
+from jaxfault.methods.rejectors.distance import conformal_threshold
 from jaxfault.windows.features import Features
 
-RNG = np.random.default_rng(0)
-SOURCE, TARGET = RNG.random((2, 24, 6), np.float32)
+SOURCE, TARGET = np.random.default_rng(0).random((2, 24, 6), np.float32)
 TARGET += 0.5
 MASK = np.float32([1] * 20 + [0] * 4)
 CLASSES = np.arange(24) % 3, np.arange(24) % 2  # the third is on one side only
@@ -20,7 +24,9 @@ CLASSES = np.arange(24) % 3, np.arange(24) % 2  # the third is on one side only
 
 def test_thresholds_match_float64_where_probabilities_are_within_1e_9_of_one():
     labels = np.arange(900) % 3
-    logits = (RNG.normal(0, 0.7, (900, 4)) + 27 * np.eye(4)[labels]).astype(np.float32)
+    logits = (np.random.default_rng(0).normal(0, 0.7, (900, 4)) + 27 * np.eye(4)[labels]).astype(
+        np.float32
+    )
     labels[:30] = (labels[:30] + 1) % 3  # misclassified windows play no part
     odds = np.exp(logits.astype(np.float64))
     p = (odds / odds.sum(axis=1, keepdims=True)).max(axis=1)
@@ -30,22 +36,19 @@ def test_thresholds_match_float64_where_probabilities_are_within_1e_9_of_one():
     for label in range(3):
         q1, q3 = np.percentile(p[30:][labels[30:] == label], [25, 75])
         thresholds[label] = q1 - 1.5 * (q3 - q1)
-    limits = rejection.confidence_limits(logits, labels)
+    limits = confidence_limits(logits, labels)
     np.testing.assert_allclose(limits, 1 - thresholds, rtol=1e-4)
-    rejected = rejection.confidence_novelty(logits, limits) > 0
+    rejected = confidence_novelty(logits, limits) > 0
     np.testing.assert_array_equal(rejected, p < thresholds[logits.argmax(axis=1)])
     assert 0 < rejected.mean() < 0.2
-    assert rejection.confidence_novelty(np.float32([[0, 0, 0, 90]]), limits) > 0
+    assert confidence_novelty(np.float32([[0, 0, 0, 90]]), limits) > 0
 
 
 @pytest.mark.parametrize(("rate", "overlap"), [(0.005, 1), (0.05, 1), (0.005, 8)])
 def test_the_conformal_threshold_gives_the_rate_that_was_set(rate, overlap):
-    draws = RNG.exponential(size=(400, 999))
+    draws = np.random.default_rng(0).exponential(size=(400, 999))
     achieved = np.mean(
-        [
-            np.exp(-rejection.conformal_threshold(each.repeat(overlap), rate, overlap))
-            for each in draws
-        ]
+        [np.exp(-conformal_threshold(each.repeat(overlap), rate, overlap)) for each in draws]
     )
     assert achieved == pytest.approx(rate, rel=0.08)
 
@@ -71,6 +74,10 @@ def conditional(source, target, mask):
     return discrepancies.conditional_mmd(source, target, *(np.eye(3)[c] for c in CLASSES), mask)
 
 
+def coral(source, target, mask):
+    return Coral().discrepancy(None, source, target, Batch(*[mask] * len(Batch._fields)))
+
+
 def test_each_discrepancy_matches_numpy_and_ignores_padding():
     source, target = SOURCE[:20].astype(float), TARGET[:20].astype(float)
     both, (ours, theirs) = np.vstack([source, target]), (each[:20] for each in CLASSES)
@@ -78,6 +85,7 @@ def test_each_discrepancy_matches_numpy_and_ignores_padding():
     for function, expected in (
         (discrepancies.marginal_mmd, numpy_mmd(source, target, both)),
         (conditional, np.mean(by_class)),
+        (coral, ((np.cov(source.T) - np.cov(target.T)) ** 2).sum() / (4 * 6**2)),
         (discrepancies.central_moment_discrepancy, numpy_cmd(source, target)),
     ):
         assert jax.jit(function)(SOURCE, TARGET, MASK) == pytest.approx(expected, rel=1e-4)
@@ -97,12 +105,12 @@ def test_descending_each_discrepancy_shrinks_a_planted_shift(function):
 @pytest.mark.parametrize("classes", [2, 4])
 def test_the_svm_kept_as_arrays_decides_as_scikit_learns(classes):
     labels = np.arange(400) % classes
-    table = (RNG.normal(size=(400, 8)) + np.eye(8)[labels]).astype(np.float32)
+    table = (np.random.default_rng(0).normal(size=(400, 8)) + np.eye(8)[labels]).astype(np.float32)
     everything, method = np.ones(200, bool), Svm()
     names = tuple(map(str, range(classes)))
     training = TrainingSet(Features.of(table[:200]), labels[:200], names, 0, everything, everything)
-    fitted = method.fit(training)
+    (fitted,) = fit_parts([(method, training)])
     scaled = method.embed(fitted, Features.of(table))
     oracle = SVC(break_ties=True).fit(scaled[:200], labels[:200])
-    ours = method.classify(fitted, scaled[200:]).logits.argmax(axis=1)
+    ours = next(predict([method], fitted, Features.of(table[200:]))).top
     np.testing.assert_array_equal(ours, oracle.predict(scaled[200:]))

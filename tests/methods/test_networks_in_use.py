@@ -3,10 +3,10 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from jaxfault.methods.base import TrainingSet
-from jaxfault.methods.deciding import fit_with_rejector, predict
-from jaxfault.methods.mlcae_knn import MlcaeKnn
+from jaxfault.engine.fits import TrainingSet
 from jaxfault.methods.pccnn import Pccnn, PccnnConformal
+from jaxfault.methods.pipeline import fit_parts, predict
+from jaxfault.methods.presets import MlcaeKnn
 from jaxfault.windows.features import Features
 
 LABELS = np.arange(96) % 3
@@ -47,14 +47,14 @@ def test_the_conformal_network_never_trains_on_its_calibration_stretch():
     changed = SPECTRA.copy()
     changed[LATE] = changed[LATE, ::-1]
     sets = [TRAINING, replace(TRAINING, features=Features.of(changed))]
-    first, second = (fit_with_rejector(PccnnConformal(window=512, epochs=1), [t])[0] for t in sets)
+    first, second = (fit_parts([(PccnnConformal(window=512, epochs=1), t)])[0] for t in sets)
     differing = {n for n, array in first.weights.items() if (array != second.weights[n]).any()}
     assert differing == {"rejector/calibration"}
 
 
 def test_a_diverged_fit_is_flagged_and_calls_everything_unknown():
     method = Pccnn(window=512, epochs=2, learning_rate=1e30)
-    (fitted,) = fit_with_rejector(method, [TRAINING])
+    (fitted,) = fit_parts([(method, TRAINING)])
     assert "diverged" in fitted.flags
     assert next(predict([method], fitted, TRAINING.features)).unknown.all()
 

@@ -7,18 +7,18 @@ import pytest
 from flax import nnx
 
 from jaxfault.engine.compiling import Compiled
+from jaxfault.engine.rewriting.interpreter import rewritten_gradient
 from jaxfault.engine.weights import Blueprint, weights_of
-from jaxfault.methods.adaptation import Mdian
-from jaxfault.methods.mlcae_knn import MlcaeKnn
 from jaxfault.methods.pccnn import Pccnn
+from jaxfault.methods.presets import MlcaeKnn
 from jaxfault.nn.tuned.convolutions import SameConv
-from jaxfault.nn.tuned.pccnn import Backbone
+from jaxfault.nn.tuned.pccnn import Backbone, unit_range
 from tests.plain_networks import PlainMlcae, PlainPccnn
 
 
 class Plain:
     def __init__(self, build):
-        self.network = lambda shape, classes, rngs: build(rngs)
+        self.build = lambda shape, classes, rngs: build(rngs)
 
 
 def random_weights(blueprint, seed):
@@ -56,7 +56,7 @@ def test_mlcae_outputs_and_gradients_equal_the_plain_network(bins, batch):
 
     def outcome(blueprint):
         def loss(weights, inputs):
-            model = blueprint.assemble(weights | scaling)
+            model = blueprint.for_inference(weights | scaling)
             errors = model.reconstruction_error(inputs)
             return errors @ jnp.arange(1.0, batch + 1), (errors, model.embed(inputs))
 
@@ -75,19 +75,28 @@ def test_pccnn_outputs_gradients_and_statistics_equal_the_plain_network(bins, fr
     weights, trained = random_weights(fast, bins), fast.names(nnx.Param)
     inputs = np.random.default_rng(1).random((8, bins), np.float32)
     inputs[6:] *= 50  # padding, which must change nothing
-    mask = None if frozen else np.float32([1] * 6 + [0] * 2)
+    mask, layers = np.float32([1] * 6 + [0] * 2), ("backbone", "hidden", "head") * frozen
 
-    def outcome(blueprint, forward):
+    def outcome(blueprint, forward, gradient):
         def loss(parameters):
-            model = blueprint.assemble(weights | parameters)
+            model = blueprint.for_training(weights | parameters, jax.random.key(0), layers)
             logits = forward(model)[:6]
             statistics = {k: v for k, v in weights_of(model).items() if k not in trained}
             return jnp.sin(logits).sum(), (logits, statistics)
 
-        return Compiled(jax.grad(loss, has_aux=True), ())({k: weights[k] for k in trained})
+        (_, outputs), gradients = Compiled(gradient, (loss,))({k: weights[k] for k in trained})
+        return gradients, outputs
 
-    ours = outcome(fast, lambda model: model.stages(jnp.asarray(inputs), 0, 3, mask))
-    theirs = outcome(plain, lambda model: model(inputs[:6], frozen))
+    ours = outcome(
+        fast,
+        lambda model: model.stages(jnp.asarray(inputs), 0, 3),
+        lambda loss, parameters: rewritten_gradient(loss, parameters, mask),
+    )
+    theirs = outcome(
+        plain,
+        lambda model: model(unit_range(inputs[:6]), frozen),
+        lambda loss, parameters: jax.value_and_grad(loss, has_aux=True)(parameters),
+    )
     assert_close(ours[1], theirs[1])
     largest = max(np.abs(gradient).max() for gradient in theirs[0].values())
     for name in trained:  # a bias just before a batch norm has a gradient of rounding error alone
@@ -107,11 +116,3 @@ def test_a_padded_convolution_equals_lax(taps):
         signal, layer.kernel[...], (1,), "SAME", None, None, layout
     )
     assert_close(layer(signal.T.reshape(4, -1), 2).reshape(6, 9, 2).T, expected)
-
-
-def test_the_comparison_network_learns_nothing_from_padding():
-    blueprint = Blueprint(Mdian(), (128,), 3)
-    weights = random_weights(blueprint, 0)
-    embed = jax.jit(lambda x: blueprint.assemble(weights).embed(x, jnp.float32([1, 1, 1, 0]))[:3])
-    inputs = np.random.default_rng(0).random((4, 128), np.float32)
-    np.testing.assert_array_equal(embed(inputs), embed(inputs * np.float32([[1], [1], [1], [9]])))

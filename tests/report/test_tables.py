@@ -99,6 +99,9 @@ def test_transfer_time_against_scratch(tmp_path):
         for fit in fits:
             seconds = {"training": 9.5} if fit.method == scratch else {"frozen layers": 0.5}
             slower = {"training": 99} if fit.training_set == "B" else {}
+            fit.windows = {"training": 3000} | (
+                {} if fit.method == scratch else {"frozen layers": 200}
+            )
             fit.seconds = seconds | {"thresholds": 0.5, "compilation": 50} | slower
         bare = {"method": "p", "tasks": [], "scores": {}, "counts": [], "seconds": {"training": 7}}
         return [*fits, fits[0].model_copy(update=bare)]
@@ -106,7 +109,7 @@ def test_transfer_time_against_scratch(tmp_path):
     one = part(methods, tasks, protocol="machine-transfer", published=paper)
     run = made_up_run(tmp_path, one, edit=timed)
     table, cells = table_of(run, "Training time")
-    assert list(cells.loc[head]) == ["1.00", "10.00", "2", "8.00", "80.00", "34.00"]
+    assert list(cells.loc[head]) == ["1.00", "10.00", "15", "8.00", "80.00", "34.00"]
     assert "7.00 s" in table.note
     assert table_of(run, "Other scores")[1].loc[head, "Rate set"] == "0.50"
     assert table_of(run, "Known accuracy (%) against")[1].loc[head, "Paper"] == "99.00"

@@ -9,7 +9,7 @@ import numpy as np
 import pytest
 
 import jaxfault
-from jaxfault.running import execution
+from jaxfault.running.executing import job as execution
 from tests.manifests import write_manifest
 
 

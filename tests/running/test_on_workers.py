@@ -3,7 +3,7 @@
 import os
 
 import jaxfault
-from jaxfault.methods.controls import LevelOnly
+from jaxfault.methods.presets import LevelOnly
 from tests.manifests import write_manifest
 from tests.running.test_run import EXAMPLE, run
 

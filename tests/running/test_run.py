@@ -10,9 +10,9 @@ import pytest
 from filelock import FileLock
 
 import jaxfault
-from jaxfault import Compute, InputError, Observer
-from jaxfault.running.corpus import Sources
-from jaxfault.running.preparation import prepare
+from jaxfault import InputError
+from jaxfault.running.planning.preparation import prepare
+from jaxfault.running.request import Request
 from jaxfault.suites.catalog import built_in_suites
 from jaxfault.suites.loading import load_suite
 from tests import stand_ins
@@ -83,7 +83,7 @@ def test_other_settings_or_data_never_touch_an_earlier_run(manifest, tmp_path, m
     before = (first.path / "scores.csv").read_bytes()
     suite = manifest.with_name("manifest.toml")
     suite.write_text('[[data]]\nmanifest = "manifest.csv"\n[settings.all]\nk = 1\n')
-    with pytest.raises(InputError, match="differs in the settings or code of level-only"):
+    with pytest.raises(InputError, match="differs in the settings of level-only"):
         run(suite, first.path, ["level-only"])
     write_manifest(manifest.parent, seed=9)
     with pytest.raises(InputError, match="differs in its data"):
@@ -166,7 +166,9 @@ def test_paderborn_runs_on_stand_ins_and_is_labelled_simulated(tmp_path):
     for suite, tasks in ("paderborn-unseen-bearing", 3), ("paderborn-real-damage", 1):
         held_out = run(suite, tmp_path / suite, ["level-only"], data=tmp_path / "data").record
         assert len(held_out.parts[0].tasks) == tasks
-        assert not any("bearings" in task.shares for task in held_out.parts[0].tasks)
+        assert not any(
+            "bearing" in each for task in held_out.parts[0].tasks for each in task.shares
+        )
 
 
 def test_tpccnn_runs_on_ottawa_stand_ins_and_pretrains_once_a_seed(tmp_path, shared_data):
@@ -225,8 +227,7 @@ def test_one_set_under_two_names_is_said_to_be_shared_and_keeps_its_mark(shared_
         '[[data]]\npreset = "cwru"\nmachine = "Drive end"\n[[data]]\npreset = "cwru-fan-end"\n'
         '[protocol]\nkind = "unseen-machine"\n'
     )
-    sources = Sources(shared_data / "datasets")
-    (part,) = prepare(suite, "mlcae-knn", 1, None, None, sources, Compute(), Observer()).parts
+    (part,) = prepare(Request(suite, methods="mlcae-knn", data=shared_data / "datasets")).parts
     assert all("a data set, and perhaps its rig" in task.shares for task in part.tasks)
     assert {"Drive end", "CWRU fan end"} & {*part.methods["mlcae-knn"].developed_on} == {
         "Drive end"

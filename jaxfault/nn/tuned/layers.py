@@ -9,7 +9,8 @@ import jax.numpy as jnp
 from flax import nnx
 from jax import Array
 
-from jaxfault.nn.tuned.rows import barrier
+from jaxfault.engine.rewriting.axes import barrier
+from jaxfault.engine.rewriting.padding import padding_mask
 
 _MOMENTUM = 0.9  # PyTorch's, which the PCCNN authors used; Flax's default is 0.99
 
@@ -34,16 +35,6 @@ def zeros(key: Array, shape: tuple[int, ...]) -> tuple[Array, Array]:
     return jnp.zeros(shape), jnp.zeros(shape[-1])
 
 
-class MinMax(nnx.Module):
-    """Scaling by limits that are fitted to the source before training, and never trained."""
-
-    def __init__(self, bins: int) -> None:
-        self.low, self.span = nnx.Variable(jnp.zeros(bins)), nnx.Variable(jnp.ones(bins))
-
-    def __call__(self, inputs: Array) -> Array:
-        return (inputs - self.low[...][None]) / self.span[...][None]
-
-
 class Kernel(nnx.Module):
     """A layer's weights as Flax holds them: (taps, inputs, outputs) or (inputs, outputs)."""
 
@@ -63,21 +54,22 @@ class Dense(Kernel):
 
 
 class BatchNorm(nnx.Module):
-    """Of each row of (channels, positions × batch). With a `mask` it trains, where that is 1."""
+    """Of each row of (channels, positions × batch). The engine sets its mode, as Flax's."""
 
     def __init__(self, channels: int) -> None:
         self.scale, self.bias = nnx.Param(jnp.ones(channels)), nnx.Param(jnp.zeros(channels))
         self.mean, self.var = nnx.BatchStat(jnp.zeros(channels)), nnx.BatchStat(jnp.ones(channels))
+        self.use_running_average = False
 
-    def __call__(self, signal: Array, mask: Array | None) -> Array:
-        gain, offset = self.line(signal, mask)
+    def __call__(self, signal: Array, batch: int) -> Array:
+        gain, offset = self.line(signal, batch)
         return signal * gain[:, None] + offset[:, None]
 
-    def line(self, signal: Array, mask: Array | None) -> tuple[Array, Array]:
+    def line(self, signal: Array, batch: int) -> tuple[Array, Array]:
         """The gain and offset that normalise `signal`, for the next layer to fold in."""
         mean, variance = self.mean[...], self.var[...]
-        if mask is not None:
-            positions = signal.shape[1] // len(mask)
+        if not self.use_running_average:
+            mask, positions = padding_mask(batch), signal.shape[1] // batch
             mean, variance = _moments(
                 signal, barrier(jnp.tile(mask / (positions * mask.sum()), positions))
             )

@@ -1,13 +1,17 @@
 """The multi-layer convolutional auto-encoder of Kancharla et al. (2022), Table 3."""
 
+import math
+
 import jax.numpy as jnp
 from flax import nnx
 from jax import Array
 
+from jaxfault.engine.rewriting.axes import barrier
+from jaxfault.nn.inputs import MinMax, end_to_end
 from jaxfault.nn.tuned.convolutions import SameConv
-from jaxfault.nn.tuned.layers import Dense, MinMax, zeros
+from jaxfault.nn.tuned.layers import Dense, zeros
 from jaxfault.nn.tuned.polyphase import PHASES, NarrowingConv, OutputConv, PooledConv, UpsampledConv
-from jaxfault.nn.tuned.rows import barrier, to_phases
+from jaxfault.nn.tuned.rows import to_phases
 
 LATENTS = 20
 
@@ -15,8 +19,8 @@ LATENTS = 20
 class Mlcae(nnx.Module):
     """With a stride of 1, the paper's transposed convolutions are plain ones."""
 
-    def __init__(self, bins: int, rngs: nnx.Rngs) -> None:
-        self.scaling = MinMax(bins)
+    def __init__(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> None:
+        bins, self.scaling = math.prod(shape), MinMax(shape)
         self.conv1 = PooledConv(5, 1, 30, rngs=rngs)
         self.conv2 = NarrowingConv(3, 30, 15, rngs=rngs)
         self.dense1 = Dense(15 * bins // 8, 50, rngs=rngs)
@@ -27,14 +31,16 @@ class Mlcae(nnx.Module):
         # The sigmoid starts far above the spectra. Where a random last kernel is mostly positive,
         # the quickest way down is to kill the decoder's ReLUs, and they never recover.
         self.out = OutputConv(3, 30, 1, rngs=rngs, start=zeros)
+        if classes:  # for an objective that classifies; the paper's does not
+            self.head = Dense(LATENTS, classes, rngs=rngs)
 
     def embed(self, inputs: Array) -> Array:
         """(batch, bins) to (batch, 20)."""
-        return self._encode(to_phases(self.scaling(inputs), PHASES), len(inputs)).T
+        return self._encode(to_phases(end_to_end(self.scaling(inputs)), PHASES), len(inputs)).T
 
     def reconstruction_error(self, inputs: Array) -> Array:
         """Each window's mean squared error."""
-        batch, phases = len(inputs), to_phases(self.scaling(inputs), PHASES)
+        batch, phases = len(inputs), to_phases(end_to_end(self.scaling(inputs)), PHASES)
         errors = (self._decode(self._encode(phases, batch), batch) - phases) ** 2
         return errors.reshape(-1, batch).mean(axis=0)
 

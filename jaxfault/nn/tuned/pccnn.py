@@ -2,14 +2,15 @@
 
 from functools import partial
 
-import jax
 import jax.numpy as jnp
 from flax import nnx
 from jax import Array
 
+from jaxfault.engine.rewriting.axes import barrier
+from jaxfault.nn.inputs import end_to_end
 from jaxfault.nn.tuned.convolutions import PairedConv, Stem
 from jaxfault.nn.tuned.layers import BatchNorm, Dense, Start
-from jaxfault.nn.tuned.rows import barrier, dense_product
+from jaxfault.nn.tuned.rows import dense_product
 
 HIDDEN = 512
 
@@ -24,11 +25,11 @@ class Backbone(nnx.Module):
         self.norm3, self.conv3 = BatchNorm(64), conv(64, 96)
         self.norm4, self.conv4 = BatchNorm(96), conv(96, 128)
 
-    def __call__(self, spectra: Array, mask: Array | None = None) -> Array:
+    def __call__(self, spectra: Array) -> Array:
         batch, signal = len(spectra), self.conv1(spectra)
-        signal = self.conv2(signal, batch, *self.norm2.line(signal, mask))
-        signal = self.conv3(signal, batch, *self.norm3.line(signal, mask))
-        return self.conv4(signal, batch, *self.norm4.line(signal, mask)).reshape(-1, batch).T
+        signal = self.conv2(signal, batch, *self.norm2.line(signal, batch))
+        signal = self.conv3(signal, batch, *self.norm3.line(signal, batch))
+        return self.conv4(signal, batch, *self.norm4.line(signal, batch)).reshape(-1, batch).T
 
     @staticmethod
     def width(bins: int) -> int:
@@ -42,8 +43,8 @@ class NormedDense(nnx.Module):
     def __init__(self, inputs: int, outputs: int, rngs: nnx.Rngs, start: Start) -> None:
         self.norm, self.dense = BatchNorm(inputs), Dense(inputs, outputs, rngs=rngs, start=start)
 
-    def __call__(self, inputs: Array, mask: Array | None = None) -> Array:
-        normed = barrier(self.norm(inputs.T, mask))
+    def __call__(self, inputs: Array) -> Array:
+        normed = barrier(self.norm(inputs.T, len(inputs)))
         return dense_product(self.dense.kernel[...], normed) + self.dense.bias[...][None]
 
 
@@ -54,12 +55,13 @@ class PccnnNetwork(nnx.Module):
         self.head = NormedDense(HIDDEN, classes, rngs, start)
 
     def embed(self, spectra: Array) -> Array:
-        return self.stages(unit_range(spectra), 0, 2)
+        return self.stages(spectra, 0, 2)
 
-    def stages(self, inputs: Array, first: int, last: int, mask: Array | None = None) -> Array:
+    def stages(self, inputs: Array, first: int, last: int) -> Array:
         """From stage `first` up to `last`, of the backbone (0), the hidden layer and the head."""
+        inputs = inputs if first else unit_range(end_to_end(inputs))
         for number in range(first, last):
-            inputs = (self.backbone, self.hidden, self.head)[number](inputs, mask)
+            inputs = (self.backbone, self.hidden, self.head)[number](inputs)
             inputs = nnx.relu(inputs) if number == 1 else inputs
         return inputs
 
@@ -68,7 +70,3 @@ def unit_range(spectra: Array) -> Array:
     """Min-max scaling of each window by itself."""
     low, high = spectra.min(axis=1, keepdims=True), spectra.max(axis=1, keepdims=True)
     return (spectra - low) / jnp.where(high > low, high - low, 1)
-
-
-def noisy(spectra: Array, noise: float, key: Array) -> Array:
-    return spectra * (1 + noise * jax.random.normal(key, spectra.shape))

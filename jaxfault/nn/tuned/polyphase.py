@@ -13,8 +13,9 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jaxfault.engine.rewriting.axes import barrier
 from jaxfault.nn.tuned.layers import Kernel
-from jaxfault.nn.tuned.rows import affine, barrier, padded, product, shifted, transposed, with_ones
+from jaxfault.nn.tuned.rows import affine, padded, product, shifted, transposed, with_ones
 
 PHASES = 4
 

@@ -5,14 +5,15 @@ Under `vmap` that becomes a batched product, where `lax.conv` would become a gro
 many times slower. Every other step is a pass along whole rows, which XLA vectorises well.
 """
 
-from typing import Any, TypeVar
+from typing import Any
 
 import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jaxfault.engine.rewriting.axes import barrier
+
 _Pair = tuple[Array, Array]
-_Arrays = TypeVar("_Arrays")
 
 
 def to_phases(windows: Array, phases: int) -> Array:
@@ -36,16 +37,6 @@ def pairs(signal: Array, batch: int) -> _Pair:
     whole = signal[:, : signal.shape[1] // (2 * batch) * 2 * batch]
     even, odd = barrier(jnp.split(barrier(barrier(whole).reshape(-1, 2 * batch)), 2, axis=1))
     return barrier((even.reshape(len(signal), -1), odd.reshape(len(signal), -1)))
-
-
-def barrier(arrays: _Arrays) -> _Arrays:
-    """The same values, computed here and once; their gradients too.
-
-    Otherwise XLA works a cheap step out again inside each of its users, or merges steps of
-    different shapes, and the loops that result do not vectorise.
-    """
-    kept: _Arrays = jax.lax.optimization_barrier(arrays)
-    return kept
 
 
 def transposed(array: Array, *axes: int) -> Array:

@@ -73,7 +73,7 @@ def _seed_dots(study: Study) -> Figures:
         figure, (axes,) = new_figure(7.5, 1.1 + 0.24 * len(rows))
         dots, diamonds = [], []
         for place, (_, method, tasks) in enumerate(rows):
-            sample = study.samples.sample(method, metric, tasks)
+            sample = study.grids.grid(method, metric, tasks)
             scores = 100 * sample.values.mean(axis=1)[: None if sample.seeded else 1]
             offsets = np.linspace(-0.3, 0.3, len(scores) + 2)[1:-1]  # equal scores stay apart
             dots += list(zip(scores, place + offsets, strict=True))
@@ -106,7 +106,7 @@ def _heat_maps(study: Study) -> Figures:
 
 def confusion(study: Study, method: str) -> pd.DataFrame:
     """Windows by true class and verdict. It is square, and for an open set ends in "unknown"."""
-    counts = study.samples.counts
+    counts = study.grids.counts
     counts = counts[(counts.method == method) & counts.task.isin([t.name for t in study.tasks])]
     classes = sorted({*counts.label.unique(), *counts.prediction.unique()})
     names = classes + ["unknown"] * study.is_open

@@ -6,7 +6,8 @@ from collections.abc import Iterator
 import pandas as pd
 
 from jaxfault.report.study import Study, direction
-from jaxfault.report.tables.table import BLANK, Table, counted, family, percent, sentences
+from jaxfault.report.tables.table import BLANK, Table, counted, percent, sentences
+from jaxfault.results.record import family
 from jaxfault.results.run import Run
 
 _STAGES = ("fft", "compilation", "training", "encoding", "classification")
@@ -70,35 +71,34 @@ def training_time(study: Study) -> Iterator[Table]:
     fits, names = fits.loc[costs.index], {task.name for task in study.tasks}
     here = fits.tasks.map(lambda tasks: not names.isdisjoint(tasks)).astype(bool)
     means = costs[here].groupby(fits.method[here]).mean()
-    settings = {m: study.part.methods[m].settings for m in study.methods if m in means.index}
-    scratch = {
-        family(method): means.loc[method].sum()
-        for method, chosen in settings.items()
-        if chosen.get("transfer") == "scratch"
-    }
+    passes = fits.reindex(columns=["windows.training", "windows.frozen layers"])
+    passes = passes[here].groupby(fits.method[here]).sum()
+    methods = {m: study.part.methods[m] for m in study.methods if m in means.index}
+    scratch = {family(m): means.loc[m].sum() for m in methods if not methods[m].pretrained}
     rows = []
-    for method, chosen in settings.items():
+    for method in methods:
         seconds, frozen = means.loc[method].sum(), means.loc[method, "seconds.frozen layers"]
-        base, draws = scratch.get(family(method)), chosen.get("draws") if frozen else None
-        uncached = seconds + frozen * (chosen["epochs"] / draws - 1) if draws else None
+        base, (trained, cached) = scratch.get(family(method)), passes.loc[method]
+        reuse = trained / cached if cached else None
+        uncached = seconds + frozen * (reuse - 1) if reuse else None
         paper = study.published(method, "training_time").get(direction(study.tasks[0]))
         rows.append(
             [
                 study.label(method),
                 f"{seconds:.2f}",
                 percent(seconds / base if base else None),
-                str(draws or BLANK),
+                f"{reuse:.3g}" if reuse else BLANK,
                 f"{uncached:.2f}" if uncached else BLANK,
                 percent(uncached / base if uncached and base else None),
                 percent(paper),
             ]
         )
-    columns = ["Method", "Seconds", "% of scratch", "Noise draws", "Projected uncached seconds"]
+    columns = ["Method", "Seconds", "% of scratch", "Reuses", "Projected uncached seconds"]
     columns += ["Projected % of scratch", "Paper %"]
     note = sentences(
         "One worker's mean seconds a fit: training, frozen layers and thresholds, without",
-        "compilation. Frozen layers run once for each noise draw. The uncached time is projected,",
-        "not measured: the frozen layers' time is multiplied by epochs / draws.",
+        "compilation. Each output of the frozen layers is kept and reused. The uncached time is",
+        "projected, not measured: the frozen layers' time is multiplied by the reuses.",
         _pretraining(costs[fits.tasks.map(len) == 0].sum(axis=1)),
     )
     if rows:

@@ -106,9 +106,9 @@ def paired(study: Study) -> Table:
     for metric in study.leads:
         whose = f"{METRICS[metric].split()[0]}: " if len(study.leads) > 1 else ""
         columns += [METRICS[metric], f"{whose}95% interval"]
-        baseline = study.samples.sample(first, metric, study.tasks)
+        baseline = study.grids.grid(first, metric, study.tasks)
         for row, method in zip(rows, others, strict=True):
-            found = difference(study.samples.sample(method, metric, study.tasks), baseline)
+            found = difference(study.grids.grid(method, metric, study.tasks), baseline)
             row += [percent(found.mean if found else None, "+"), interval(found, "+")]
     note = "Paired by task, seed and recording, with no correction for many comparisons."
     return study.table(f"Difference in points from {study.label(first)}", columns, rows, note)

@@ -85,8 +85,3 @@ def percent(rate: float | None, sign: str = "") -> str:
 def one_line(text: str) -> str:
     """Control characters, which would break a row or steer a terminal, become spaces."""
     return "".join(character if character.isprintable() else " " for character in text)
-
-
-def family(method: str) -> str:
-    """A variant's method: "svm" of "svm[c=2]"."""
-    return method.partition("[")[0]

@@ -1,0 +1,1 @@
+"""From a window's embedding to a score for each class."""

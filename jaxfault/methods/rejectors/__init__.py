@@ -1,0 +1,1 @@
+"""Saying "unknown", for any method that gives scores or an embedding."""

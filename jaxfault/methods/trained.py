@@ -1,0 +1,151 @@
+"""Methods that train a Flax network on the engine."""
+
+from abc import abstractmethod
+from collections.abc import Sequence
+from typing import Any, ClassVar, Self
+
+import jax
+import optax
+from flax import nnx
+from jax import Array
+from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+
+from jaxfault.common.arrays import Floats
+from jaxfault.engine.fits import Fitted, TrainingSet
+from jaxfault.engine.inference import infer
+from jaxfault.engine.learner import Batch, Schedule
+from jaxfault.engine.weights import Blueprint
+from jaxfault.methods.base import Method, Scores
+from jaxfault.methods.objectives.base import embedding_of, logits_of
+from jaxfault.methods.phases import Phase, train_in_phases
+from jaxfault.windows.features import Features
+
+
+class TrainedMethod(Method):
+    """What a user's `NetworkMethod` and the built-in networks have in common."""
+
+    traced: ClassVar[tuple[str, ...]] = ("learning_rate",)
+    """Numbers that only `loss` and `optimizer` read. A sweep over them compiles once."""
+
+    objective: str = "cross-entropy"
+    epochs: PositiveInt = 30
+    batch_size: int = Field(32, ge=2, le=4096)
+    learning_rate: PositiveFloat = 1e-3
+    patience: PositiveInt | None = None
+    """Stop after this many epochs without a 0.1% fall in the training loss."""
+
+    @abstractmethod
+    def build(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> nnx.Module: ...
+
+    def augment(self, inputs: Array, key: Array) -> Array:
+        """A batch's `inputs`, changed at random for one training step. `key` is new each time."""
+        return inputs
+
+    def loss(self, model: Any, batch: Batch) -> Array:
+        """The number that a training step lowers, given an augmented batch: the objective's."""
+        loss: Array = self.part("objective").loss(model, batch)
+        return loss
+
+    def optimizer(self) -> optax.GradientTransformation:
+        return optax.adam(self.learning_rate)
+
+    def phases(self) -> Sequence[Phase]:
+        """The stretches of training, each of which goes on from the last one's weights."""
+        return [Phase()]
+
+    def prepared(self, training: TrainingSet) -> TrainingSet:
+        """What a phase trains on: the place to set `window_weights`, `given` or other features."""
+        return training
+
+    def adapt(self, fitted: Fitted, target: Features) -> Fitted:
+        """A last step after training, on the target's unlabelled windows, if it sees them."""
+        adapted: Fitted = self.part("objective").adapt(self, fitted, target)
+        return adapted
+
+    # The rest is how those meet the engine.
+
+    def step_loss(self, model: Any, batch: Batch) -> Array:
+        inputs, target = self.augment(batch.inputs, batch.key), batch.target
+        if target is not None:
+            target = self.augment(target, jax.random.fold_in(batch.key, 1))
+        return self.loss(model, batch._replace(inputs=inputs, target=target))
+
+    def schedule(self, shape: tuple[int, ...]) -> Schedule:
+        return Schedule(self.epochs, self.batch_size, self.patience)
+
+    def blueprint(self, shape: tuple[int, ...], classes: Sequence[str]) -> Blueprint:
+        return Blueprint(self.as_compiled(), shape, len(classes))
+
+    def fit(self, training: TrainingSet) -> Fitted:
+        return self.fit_many([(self, training)])[0]
+
+    @classmethod
+    def fit_many(cls, fits: Sequence[tuple[Self, TrainingSet]]) -> list[Fitted]:
+        results = []
+        for (method, training), fitted in zip(fits, train_in_phases(fits), strict=True):
+            method.part("objective").review(method, fitted, training)
+            target = training.target
+            results.append(fitted if target is None else method.adapt(fitted, target))
+        return results
+
+    def embed(self, fitted: Fitted, features: Features) -> Floats:
+        return self._infer(fitted, _embed, features)
+
+    def embed_as_trained(self, fitted: Fitted, training: TrainingSet) -> Floats:
+        return self._infer(fitted, _embed_augmented, training.features, training.seed)
+
+    def classify(self, fitted: Fitted, embedding: Floats) -> Scores:
+        return Scores(self._infer(fitted, _head, Features.of(embedding)))
+
+    def sees_target(self) -> bool:
+        return self.adapts or self.part("objective").adapts
+
+    def traced_settings(self) -> dict[str, float]:
+        return {key: getattr(self, key) for key in (*self.traced, *self.part("objective").traced)}
+
+    def selection_rule(self) -> str:
+        if self.patience is None:
+            return f"the last of {self.epochs} epochs"
+        return (
+            f"the last of at most {self.epochs} epochs, ending after {self.patience} without a "
+            "0.1% fall in training loss"
+        )
+
+    def _infer(self, fitted: Fitted, forward: Any, features: Features, seed: int = 0) -> Floats:
+        blueprint = self.blueprint(fitted.shape, fitted.classes)
+        return infer(blueprint, fitted.weights, forward, features, seed)
+
+    @model_validator(mode="after")
+    def _has_a_trained_decision(self) -> Self:
+        if self.decision == "own" and not self.part("objective").classifies:
+            raise ValueError(
+                f"{self.objective} trains no classifier, so set decision to knn or svm"
+            )
+        return self
+
+
+class NetworkMethod(TrainedMethod):
+    """A method of your own that trains a Flax NNX network. Give it a `name` and a `network`."""
+
+    @abstractmethod
+    def network(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> nnx.Module:
+        """A new network for windows of this `shape` and so many `classes`, drawn from `rngs`.
+
+        It has `embed(inputs)`, which gives (batch, width), and `head(embedding)`, which gives
+        the logits. A network with `__call__` alone gives logits, which serve as its embedding.
+        """
+
+    def build(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> nnx.Module:
+        return self.network(shape, classes, rngs)
+
+
+def _embed(method: TrainedMethod, model: Any, inputs: Array, key: Array) -> Array:
+    return embedding_of(model, inputs)
+
+
+def _embed_augmented(method: TrainedMethod, model: Any, inputs: Array, key: Array) -> Array:
+    return embedding_of(model, method.augment(inputs, key))
+
+
+def _head(method: TrainedMethod, model: Any, embedding: Array, key: Array) -> Array:
+    return logits_of(model, embedding)

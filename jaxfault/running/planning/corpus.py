@@ -1,0 +1,103 @@
+"""A suite's recordings, in memory, and the sample rate at which each view sees them."""
+
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass, field, replace
+from functools import cached_property
+from hashlib import sha256
+from pathlib import Path
+
+from jaxfault.data.recording import Provenance, Recording
+from jaxfault.data.rig import simulate_rig
+from jaxfault.data.spec import DataSpec
+from jaxfault.protocols.leakage import fingerprints
+from jaxfault.results.record import DataRecord
+from jaxfault.suites.loading import Suite
+from jaxfault.windows.resampling import resample
+
+
+@dataclass(frozen=True)
+class Sources:
+    """Where data is found, and what to assume of a manifest's files where it is silent."""
+
+    data: str | Path | None = None
+    sample_rate: float | None = None
+    channel: str | None = None
+
+    @property
+    def root(self) -> Path | None:
+        return Path(self.data) if self.data else None
+
+
+@dataclass(eq=False)
+class Corpus:
+    recordings: list[Recording] = field(default_factory=list)
+    prints: list[frozenset[bytes]] = field(default_factory=list)
+    data: list[DataRecord] = field(default_factory=list)
+    hops: dict[str, int] = field(default_factory=dict)
+    """By machine, where its table sets one."""
+
+    def add(
+        self, provenance: Provenance, recordings: Iterator[Recording], rate: float | None
+    ) -> None:
+        digest, before = sha256(), len(self.recordings)
+        for recording in recordings:  # one at a time: only the resampled signals are ever held
+            digest.update(repr({**vars(recording), "signal": len(recording.signal)}).encode())
+            digest.update(recording.signal.tobytes())
+            self.prints.append(fingerprints(recording.signal))
+            self.recordings.append(resample(recording, rate or recording.sample_rate))
+        count = len(self.recordings) - before
+        self.data.append(
+            DataRecord(**vars(provenance), recordings=count, sha256=digest.hexdigest())
+        )
+
+    def extend(self, other: "Corpus") -> None:
+        self.recordings += other.recordings
+        self.prints += other.prints
+        self.data += other.data
+        self.hops |= other.hops
+
+    @cached_property
+    def listing(self) -> tuple[tuple[str, ...], ...]:
+        return tuple((r.name, r.label, r.condition, r.machine, r.bearing) for r in self.recordings)
+
+    @property
+    def samples_per_turn(self) -> float:
+        """At the lowest rate and the lowest speed, or a four-pole motor's where none is given."""
+        speeds = [recording.rpm for recording in self.recordings if recording.rpm]
+        rate = min(recording.sample_rate for recording in self.recordings)
+        return rate * 60 / min(speeds, default=1500)
+
+    def at_lowest_rate(self, per_machine: bool) -> list[Recording]:
+        """Brought down to a common rate, since no recording can be given a band it lacks."""
+        lowest: dict[str, float] = {}
+        groups = [recording.machine if per_machine else "" for recording in self.recordings]
+        for group, recording in zip(groups, self.recordings, strict=True):
+            lowest[group] = min(recording.sample_rate, lowest.get(group, recording.sample_rate))
+        return [resample(r, lowest[g]) for g, r in zip(groups, self.recordings, strict=True)]
+
+
+def load_corpus(part: Suite, sources: Sources, announce: Callable[[str], None]) -> Corpus:
+    # Opened before any is read, so that a missing set is reported at once.
+    opened = [(spec, *_open(spec, part.folder, sources, announce)) for spec in part.file.data]
+    corpus = Corpus(hops={spec.name: spec.hop for spec in part.file.data if spec.hop})
+    for spec, provenance, recordings in opened:
+        prefix = f"{spec.name}/" if len(opened) > 1 else ""
+        named = (replace(r, machine=spec.name, name=prefix + r.name) for r in recordings)
+        corpus.add(provenance, named, spec.sample_rate)
+    return corpus
+
+
+def _open(
+    spec: DataSpec, folder: Path, sources: Sources, announce: Callable[[str], None]
+) -> tuple[Provenance, Iterator[Recording]]:
+    if spec.simulated:
+        return simulate_rig(spec)
+    if spec.manifest:
+        from jaxfault.data.manifest import load_manifest
+
+        rate, channel = sources.sample_rate, sources.channel
+        recordings = load_manifest(folder / spec.manifest, sample_rate=rate, channel=channel)
+        return Provenance(spec.name, "real"), recordings
+    from jaxfault.data.public import load_public
+
+    return load_public(spec, sources.root, announce)

@@ -1,0 +1,128 @@
+"""One part of a suite made concrete: its recordings, its checked tasks and its methods."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from hashlib import sha256
+from typing import Any
+
+from jaxfault.data.recording import Recording
+from jaxfault.data.spec import DataSpec
+from jaxfault.methods.base import Method
+from jaxfault.methods.versions import code_version
+from jaxfault.protocols.base import Protocol
+from jaxfault.protocols.bearings import Grouped
+from jaxfault.protocols.conditions import ConditionTransfer
+from jaxfault.protocols.leakage import check_leakage
+from jaxfault.protocols.task import Split, Task
+from jaxfault.results.record import MethodRecord, PartRecord, TaskRecord
+from jaxfault.running.planning.corpus import Corpus
+from jaxfault.suites.loading import Suite
+from jaxfault.suites.variants import Choice, variants
+from jaxfault.windows.views import View
+
+
+def digest(*parts: object) -> str:
+    """A short name for values whose `repr` says all there is to them."""
+    return sha256(repr(parts).encode()).hexdigest()[:20]
+
+
+def method_digest(method: Method) -> str:
+    return digest(method.name, code_version(type(method)), sorted(method.settings().items()))
+
+
+@dataclass(eq=False)
+class Experiment:
+    suite: Suite
+    corpus: Corpus
+    protocol: Protocol
+    tasks: list[Task]
+    methods: dict[str, Method]
+
+    @classmethod
+    def of(
+        cls, suite: Suite, corpus: Corpus, choices: Sequence[Choice], overrides: Mapping[str, Any]
+    ) -> "Experiment":
+        conditions = {recording.condition for recording in corpus.recordings}
+        protocol = suite.file.protocol or (
+            ConditionTransfer() if len(conditions) > 1 else Grouped()
+        )
+        methods = variants(suite, choices, overrides, corpus.samples_per_turn)
+        return cls(suite, corpus, protocol, protocol.tasks(corpus.recordings), methods)
+
+    @cached_property
+    def data_digest(self) -> str:
+        rates = [recording.sample_rate for recording in self.corpus.recordings]
+        return digest([data.sha256 for data in self.corpus.data], rates, self.corpus.hops)
+
+    def classes(self, split: Split) -> tuple[str, ...]:
+        return tuple(sorted({self.corpus.recordings[index].label for index in split.recordings}))
+
+    def seen_by(self, view: View) -> list[Recording]:
+        return self._at_one_rate if view.needs_one_rate else self.corpus.recordings
+
+    @cached_property
+    def _at_one_rate(self) -> list[Recording]:
+        return self.corpus.at_lowest_rate(per_machine=not self.protocol.one_rate)
+
+    def record(self, seeds: int) -> PartRecord:
+        """What run.json says of it. Making this runs the leakage check on every task."""
+        file = self.suite.file
+        # A score on stand-ins must never be set beside a paper's.
+        simulated = any(data.kind == "simulated" for data in self.corpus.data)
+        published = None if simulated else file.published
+        percent = published.percent if published else {}
+        return PartRecord(
+            name=self.suite.name,
+            title=file.title or self.suite.name,
+            protocol=self.protocol.model_dump()["kind"],
+            description=self.protocol.description(),
+            resolved={
+                "data": [spec.model_dump(mode="json", exclude_defaults=True) for spec in file.data],
+                "protocol": self.protocol.model_dump(mode="json"),
+            },
+            data=self.corpus.data,
+            tasks=[self._task_record(task) for task in self.tasks],
+            methods={
+                name: _method_record(method, seeds, file.data)
+                for name, method in self.methods.items()
+            },
+            published_note=published.note if published else "",
+            published={
+                metric: {
+                    method: {task: round(value / 100, 6) for task, value in by_task.items()}
+                    for method, by_task in by_method.items()
+                }
+                for metric, by_method in percent.items()
+            },
+        )
+
+    def _task_record(self, task: Task) -> TaskRecord:
+        recordings = self.corpus.recordings
+        datasets = {spec.name: spec.dataset for spec in self.suite.file.data if spec.dataset}
+        return TaskRecord(
+            name=task.name,
+            source=task.source,
+            target=task.target,
+            training_set=digest(task.train),
+            machines=sorted({recordings[index].machine for index in task.test.recordings}),
+            shares=check_leakage(task, recordings, self.corpus.prints, datasets),
+            note=task.note,
+            hidden=task.hidden,
+            new=task.train.few,
+            snr_db=task.test.snr_db,
+        )
+
+
+def _method_record(method: Method, seeds: int, data: Sequence[DataSpec]) -> MethodRecord:
+    here = [spec.name for spec in data if spec.is_among(method.developed_on)]
+    return MethodRecord(
+        settings=method.settings(),
+        version=code_version(type(method)),
+        seeds=seeds,
+        seeded=method.seeded,
+        adapts=method.sees_target(),
+        pretrained=method.pretraining() is not None,
+        developed_on=list(dict.fromkeys([*method.developed_on, *here])),
+        selection=method.selection_rule(),
+    )
