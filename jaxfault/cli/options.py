@@ -25,7 +25,8 @@ SampleRate = Annotated[
     typer.Option(metavar="HZ", callback=positive, help="For files that do not state theirs."),
 ]
 Channel = Annotated[
-    str | None, typer.Option(metavar="NAME", help="A name, or a column number from 1.")
+    str | None,
+    typer.Option(metavar="NAME", help="A name or a column number from 1; several as X,Y,Z."),
 ]
 Overwrite = Annotated[bool, typer.Option("--overwrite", help="Replace earlier output.")]
 DeviceOption = Annotated[Device, typer.Option(help="auto takes a GPU if there is one.")]

@@ -1,4 +1,4 @@
-"""Read one channel of a user's file as a recording."""
+"""Read channels of a user's file as a recording."""
 
 import re
 import stat
@@ -21,7 +21,7 @@ from jaxfault.data.readers.tdms import read_tdms
 from jaxfault.data.readers.text import read_text
 from jaxfault.data.readers.uff import read_uff
 from jaxfault.data.readers.wav import read_wav
-from jaxfault.data.recording import Recording
+from jaxfault.data.recording import Recording, join_channels
 
 FORMATS: dict[str, tuple[Callable[[Path], list[Column]], int]] = {
     **dict.fromkeys(TEXT_SUFFIXES, (read_text, 1_000 * MEGABYTE)),
@@ -38,14 +38,23 @@ FORMATS: dict[str, tuple[Callable[[Path], list[Column]], int]] = {
 def read_recording(
     path: str | Path, *, channel: str | None = None, sample_rate: float | None = None
 ) -> Recording:
-    """Read a file's only channel, or the one with this name or column number (from 1)."""
+    """Read a file's only channel, or the ones that `channel` names.
+
+    `channel` is a name or a column number from 1, or several with commas between them, such as
+    "X,Y,Z". `sample_rate` is in Hz, and is needed if the file states none.
+    """
     with blaming(path := Path(path)):
-        chosen = _choose(read_columns(path), (channel or "").strip())
-        rate = settle_rate(chosen.clues, sample_rate)
-        if rate is None:
-            raise InputError(ask_for_rate(chosen.clues))
-        signal = _single_precision(chosen.read())
-    return Recording(str(path), signal, rate)
+        chosen = _choose_all(read_columns(path), (channel or "").strip())
+        rates = [_rate(each, sample_rate) for each in chosen]
+        signals = [_single_precision(each.read()) for each in chosen]
+        signal = join_channels([each.name for each in chosen], signals, rates)
+    return Recording(str(path), signal, rates[0])
+
+
+def _rate(channel: Channel, given: float | None) -> float:
+    if (rate := settle_rate(channel.clues, given)) is None:
+        raise InputError(ask_for_rate(channel.clues))
+    return rate
 
 
 @contextmanager
@@ -92,6 +101,16 @@ def read_columns(path: Path) -> list[Column]:
         found = "; ".join(others[:10]) or "no vector or matrix of numbers was found"
         raise InputError(f"it holds no signal: {found}. Export the waveform itself.")
     return columns
+
+
+def _choose_all(columns: list[Column], wanted: str) -> list[Channel]:
+    parts = [part.strip() for part in wanted.split(",") if part.strip()]
+    if len(parts) < 2 or _named(columns, wanted):
+        return [_choose(columns, wanted)]
+    chosen = [_choose(columns, part) for part in parts]
+    if len(set(map(id, chosen))) < len(chosen):
+        raise InputError(f"{wanted!r} names one channel twice. Name each once.")
+    return chosen
 
 
 def _choose(columns: list[Column], wanted: str) -> Channel:

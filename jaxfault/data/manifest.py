@@ -149,6 +149,7 @@ def load_manifest(
     """Yield the recordings one at a time, then raise one error for all that could not be read."""
     problems: list[Problem] = []
     first_rows: dict[tuple[str, int], int] = {}
+    leading: tuple[int, int] | None = None
     for row in read_manifest(path, sample_rate=sample_rate, channel=channel):
         try:
             recording = row.load()
@@ -159,6 +160,11 @@ def load_manifest(
         content = os.path.realpath(row.file), zlib.crc32(recording.signal.data)
         if (first := first_rows.setdefault(content, row.row)) != row.row:
             problems.append((row.row, f"it is the same signal as row {first}. Remove one."))
+            continue
+        leading = leading or (row.row, recording.channels)
+        if recording.channels != leading[1]:
+            problem = f"it gives {recording.channels} channels and row {leading[0]} {leading[1]}."
+            problems.append((row.row, f"{problem} Name as many for every recording."))
             continue
         yield recording
     _report(path, problems)

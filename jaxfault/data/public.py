@@ -10,7 +10,7 @@ from bearing_datasets import Dataset
 
 from jaxfault.common.errors import InputError
 from jaxfault.data.download import get_dataset
-from jaxfault.data.recording import FaultOrders, Provenance, Recording
+from jaxfault.data.recording import FaultOrders, Provenance, Recording, join_channels
 from jaxfault.data.selection import select_rows
 from jaxfault.data.spec import DataSpec
 from jaxfault.data.store import check_is_store, data_root, find_build
@@ -59,14 +59,20 @@ def _kind(title: str) -> Literal["real", "excerpt", "simulated"]:
 
 
 def _recordings(dataset: Dataset, rows: pd.DataFrame, spec: DataSpec) -> Iterator[Recording]:
-    for row in rows.to_dict("records"):
+    for _, group in rows.groupby("recording_id", sort=False):
+        channels = group.sort_values("channel_order")
+        row = channels.to_dict("records")[0]
         try:
-            signal = dataset.signal(row["signal_id"])
+            signals = [dataset.signal(each).astype(np.float32) for each in channels.signal_id]
         except (OSError, ValueError) as error:
             raise _damaged(dataset.path, error) from error
+        try:
+            signal = join_channels(list(channels.channel), signals, list(channels.fs))
+        except InputError as error:
+            raise InputError(f"{spec.dataset}, recording {row['recording_id']}: {error}") from None
         yield Recording(
             name=row["recording_id"],
-            signal=signal.astype(np.float32),
+            signal=signal,
             sample_rate=float(row["fs"]),
             label=row["fault_type"],
             condition=row["condition"],

@@ -1,5 +1,6 @@
 """A signal with its facts, and where a set of them came from."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -35,7 +36,10 @@ class FaultOrders:
 
 @dataclass(frozen=True, eq=False)
 class Recording:
-    """One channel of one measurement. Facts that are not known are empty or None."""
+    """One measurement. Facts that are not known are empty or None.
+
+    `signal` has the shape (samples,) for one channel, and (samples, channels) for several.
+    """
 
     name: str
     signal: Floats
@@ -52,12 +56,29 @@ class Recording:
     def __post_init__(self) -> None:
         # The extremes show any NaN, without a mask as long as the signal.
         if not np.isfinite([self.signal.min(initial=0), self.signal.max(initial=0)]).all():
-            finite = np.isfinite(self.signal)
+            finite = np.isfinite(self.signal).reshape(len(self.signal), -1).all(axis=1)
             raise InputError(
                 f"{self.name}: {np.count_nonzero(~finite):,} samples are NaN or infinite, the "
                 f"first being sample {np.argmin(finite) + 1:,}. Cut that stretch out, or leave "
                 "the recording out."
             )
+
+    @property
+    def channels(self) -> int:
+        return 1 if self.signal.ndim == 1 else int(self.signal.shape[1])
+
+
+def join_channels(
+    names: Sequence[str], signals: Sequence[Floats], rates: Sequence[float]
+) -> Floats:
+    """The channels side by side as a recording's signal. One channel stays a vector."""
+    if len({(len(signal), rate) for signal, rate in zip(signals, rates, strict=True)}) > 1:
+        listing = ", ".join(
+            f"{name!r} has {len(signal):,} samples at {rate:,.8g} Hz"
+            for name, signal, rate in zip(names, signals, rates, strict=True)
+        )
+        raise InputError(f"its channels differ: {listing}. Choose ones of one rate and length.")
+    return signals[0] if len(signals) == 1 else np.stack(signals, axis=1)
 
 
 @dataclass(frozen=True)

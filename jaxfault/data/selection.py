@@ -3,6 +3,7 @@
 from collections.abc import Iterable
 from contextlib import suppress
 
+import numpy as np
 import pandas as pd
 
 from jaxfault.common.errors import InputError, unknown_name
@@ -15,6 +16,7 @@ _MOST_LISTED = 24
 def select_rows(metadata: pd.DataFrame, spec: DataSpec, mend: str) -> pd.DataFrame:
     """The rows that `spec` chooses, with its `condition`, `bearing` and `trial` as text columns.
 
+    A recording has a row for each channel, and `channel_order` is its place among those named.
     `mend` ends the message when something that `spec` names is absent.
     """
     named = [column for table in spec.select for column in table]
@@ -24,8 +26,10 @@ def select_rows(metadata: pd.DataFrame, spec: DataSpec, mend: str) -> pd.DataFra
 
     chosen = pd.Series(not spec.select, index=metadata.index)
     absent: list[str] = []
+    places = pd.Series(-1, index=metadata.index)
     for table in spec.select:
         matched = _matches(metadata, table)
+        places[matched] = np.array(_channel_places(metadata, matched, table, spec), int)
         chosen |= matched
         absent += _unmatched(metadata, matched, table)
     rows = metadata[chosen]
@@ -33,6 +37,7 @@ def select_rows(metadata: pd.DataFrame, spec: DataSpec, mend: str) -> pd.DataFra
         condition=_column(rows, spec.condition),
         bearing=_column(rows, spec.bearing or "bearing_id"),
         trial=_column(rows, "repetition"),
+        channel_order=places[chosen],
     )
     if spec.condition and not rows.empty:
         column = metadata[spec.condition]
@@ -68,10 +73,31 @@ def _column(rows: pd.DataFrame, name: str | None) -> list[str]:
 
 
 def _wanted(metadata: pd.DataFrame, table: Selection) -> dict[str, list[str]]:
-    return {
+    wanted = {
         column: [_as_text(v, metadata[column]) for v in (ask if isinstance(ask, list) else [ask])]
         for column, ask in table.items()
     }
+    if isinstance(text := table.get("channel"), str) and not (metadata.channel == text).any():
+        wanted["channel"] = [name.strip() for name in text.split(",")]
+    return wanted
+
+
+def _channel_places(
+    metadata: pd.DataFrame, matched: pd.Series, table: Selection, spec: DataSpec
+) -> list[int]:
+    """Each matched row's place among the channels that `table` names; -1 if it names none."""
+    rows, names = metadata[matched], _wanted(metadata, table).get("channel")
+    if not names:
+        return [-1] * len(rows)
+    # A list may also offer alternatives, of which each recording has one.
+    if isinstance(table["channel"], str) or rows.recording_id.duplicated().any():
+        for recording, held in rows.channel.groupby(rows.recording_id):
+            if lacking := set(names) - set(held):
+                raise InputError(
+                    f"{spec.dataset}: recording {recording} has no channel {_some(lacking)}. "
+                    "Select only recordings that have all the channels that you name."
+                )
+    return [names.index(channel) for channel in _column(rows, "channel")]
 
 
 def _matches(metadata: pd.DataFrame, table: Selection) -> pd.Series:
@@ -123,13 +149,21 @@ def _gaps(rows: pd.DataFrame) -> list[str]:
 
 
 def _check_usable(rows: pd.DataFrame, spec: DataSpec) -> None:
-    repeated = rows[rows.recording_id.duplicated(keep=False)]
+    unordered = rows.duplicated(["recording_id", "channel_order"], keep=False)
+    unordered |= rows.recording_id.duplicated(keep=False) & (rows.channel_order < 0)
+    repeated = rows[rows.recording_id.isin(rows.recording_id[unordered])]
     if not repeated.empty:
         first = repeated.recording_id.iloc[0]
         channels = repeated.channel[repeated.recording_id == first].tolist()
         raise InputError(
             f"{spec.dataset}: the selection has several channels of recording {first}: "
-            f'{_some(channels)}. Choose one in each table of select: channel = "{channels[0]}".'
+            f"{_some(channels)}. Name those you want in one table of select: channel = "
+            f'"{channels[0]}", or "{",".join(channels)}".'
+        )
+    if (counts := rows.recording_id.value_counts()).nunique() > 1:
+        raise InputError(
+            f"{spec.dataset}: the selection has {counts.max()} channels of recording "
+            f"{counts.idxmax()} and {counts.min()} of {counts.idxmin()}. Name as many for each."
         )
     if (rows.fault_type == UNKNOWN).any():
         raise InputError(

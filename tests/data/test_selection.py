@@ -58,6 +58,7 @@ def test_conditions_and_bearings_become_text():
         ({"channel": "x"}, {"condition": "load", "conditions": {"5": "C5"}}, "condition C5"),
         ({"channel": "x"}, {"condition": "load", "complete": True}, "O in condition 0.3"),
         ({"load": 0}, {}, "several channels of recording a: x, y"),
+        ({"channel": "x,y"}, {}, "recording b has no channel y"),
         ({"channel": ["x", "z"]}, {}, "set fault_type to .* inner, normal, outer"),
     ],
 )
