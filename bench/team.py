@@ -4,7 +4,7 @@ import os
 import shutil
 from collections.abc import Callable
 from contextlib import ExitStack
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from importlib import import_module
 from time import perf_counter
 from typing import Any
@@ -12,6 +12,7 @@ from typing import Any
 import loky
 import numpy as np
 
+from bench.networks import OUR_METHODS
 from jaxfault.engine.device import Compute
 from jaxfault.engine.workers import Workers
 from jaxfault.profiling.workloads import Case, workload
@@ -63,7 +64,7 @@ _member: dict[str, Any] = {}
 
 
 def _prepare(contender: Contender, case: Case) -> None:
-    ours = workload(case)
+    ours = workload(replace(case, method=OUR_METHODS.get(case.method, case.method)))
     run: Callable[[Any], Any] = ours.run
     if contender.function:
         module, name = contender.function.split(".")

@@ -9,19 +9,18 @@ import numpy as np
 import pytest
 import soundfile
 
-from bench.commands import give
+from bench.commands import give, signal_of, write_manifest
 from bench.team import Team
 from bench.test_stages import GROUPS
 from jaxfault.data.store import data_root, find_build
-from tests.manifests import signal_of
 
 CWRU = "run cwru --methods mlcae-knn --overwrite"
 COMMANDS = [
     ("--help", "warm"),
     ("list", "warm"),
     ("inspect short.wav", "warm"),
-    ("predict MODEL short.wav", "cold"),
-    ("predict MODEL short.wav", "warm"),
+    ("predict rig.model short.wav", "cold"),
+    ("predict rig.model short.wav", "warm"),
     ("run demo --overwrite", "cold"),
     ("run demo --overwrite", "warm"),
     ("run demo", "finished"),
@@ -33,6 +32,8 @@ COMMANDS = [
 def folder(tmp_path_factory):
     path = tmp_path_factory.mktemp("commands")
     soundfile.write(path / "short.wav", signal_of("inner", seconds=2) / np.float32(50), 12_000)
+    write_manifest(path / "data", seconds=4)
+    give("fit data/manifest.csv --out rig.model", path, path / "cache")
     return path
 
 

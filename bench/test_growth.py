@@ -4,8 +4,7 @@ import numpy as np
 import pytest
 import soundfile
 
-from bench.commands import give
-from tests.manifests import save_rows, signal_of, write_manifest
+from bench.commands import give, signal_of, write_manifest
 
 RUN = "run demo --seeds {seeds} --out seeds"
 # What to give first, untimed, and then what to time.
@@ -23,11 +22,11 @@ CASES = {
         "fit data/manifest.csv --out fit.model",
     ),
     "learn, data": (
-        "learn MODEL new/manifest.csv --source data/manifest.csv --out learnt.model --overwrite",
+        "learn rig.model new/manifest.csv --source data/manifest.csv --out new.model --overwrite",
     )
     * 2,
-    "predict, length": ("predict MODEL long.wav",) * 2,
-    "predict, files": ("predict MODEL files.csv",) * 2,
+    "predict, length": ("predict rig.model long.wav",) * 2,
+    "predict, files": ("predict rig.model files.csv",) * 2,
     "inspect, rows": ("inspect long.csv",) * 2,
 }
 
@@ -45,10 +44,12 @@ def folder(size, tmp_path_factory):
     minute = signal_of("inner", seconds=60, rate=48_000) / np.float32(50)
     soundfile.write(path / "long.wav", np.tile(minute, 6 * size), 48_000)
     np.savetxt(path / "long.csv", np.resize(minute, 500_000 * size), "%.5f", header="fs=48000")
-    rows = [{"path": f"{number}.wav"} for number in range(100 * size)]
-    for number, row in enumerate(rows):
-        soundfile.write(path / row["path"], minute[: 24_000 + 7 * number], 12_000)
-    save_rows(path / "files.csv", rows)
+    names = [f"{number}.wav" for number in range(100 * size)]
+    for number, name in enumerate(names):
+        soundfile.write(path / name, minute[: 24_000 + 7 * number], 12_000)
+    (path / "files.csv").write_text("\n".join(["path", *names]))
+    write_manifest(path / "small", seconds=4, seed=20)
+    give("fit small/manifest.csv --out rig.model", path, path.parent / "growth-cache")
     return path
 
 

@@ -7,6 +7,7 @@ from functools import lru_cache
 import numpy as np
 import pytest
 
+from bench.networks import ADAPTING
 from bench.team import ON_GPU, Contender, Team
 from jaxfault.profiling.workloads import Case
 
@@ -35,8 +36,8 @@ def training(case):
     if ON_GPU:
         stacked = replace(case, stack=STACK, epochs=5)
         yield case, peer("Keras XLA", "keras_tensorflow.train", compiled=True)
-        yield stacked, torch_training("PyTorch vmap compiled", False, True)
-        yield stacked, peer("Flax convolutions under vmap", "plain_flax.train")
+        if case.method not in ADAPTING:
+            yield stacked, torch_training("PyTorch vmap compiled", False, True)
         yield stacked, ours("XLA")
     else:
         yield case, torch_training("PyTorch channels-first", False, False)
@@ -51,6 +52,7 @@ def encoding(case):
     batch = 1024 if ON_GPU else 32
     yield case, peer("PyTorch compiled", "pytorch.encode", batch=batch, compiled=True)
     yield case, peer("Keras", "keras_tensorflow.encode", batch=batch, compiled=False)
+    yield case, peer("Keras XLA", "keras_tensorflow.encode", batch=batch, compiled=True)
     yield case, ours("XLA")
 
 
@@ -70,6 +72,17 @@ def searching(case):
     yield case, ours("XLA")
 
 
+# A network in stock layers, its window, and the windows in a round of training: a second's worth.
+STOCK = {
+    "wdcnn": (2048, 4608),
+    "udtl": (1024, 288),
+    "resnet-18": (1024, 96),
+    "cnn": (1024, 9216),
+    "cnn-mmd": (1024, 4608),
+    "mdian": (1024, 2304),
+    "lenet-2d": (1024, 576),
+    "separable": (1024, 1152),
+}
 # Ours is the last of each group.
 GROUPS = {
     "train-mlcae-512": [*training(Case("train", "mlcae-knn", 1024, 1152, epochs=6))],
@@ -85,6 +98,13 @@ GROUPS = {
     "neighbors-18600": [*searching(Case("neighbors", "exact", windows=3300, references=18_600))],
     "neighbors-200000": [*searching(Case("neighbors", "exact", windows=3300, references=200_000))],
 }
+for name, (window, windows) in STOCK.items():
+    epochs = -(-windows // 1152)
+    GROUPS[f"train-{name}"] = [
+        *training(Case("train", name, window, windows // epochs, epochs=epochs))
+    ]
+    if name not in ADAPTING:
+        GROUPS[f"encode-{name}"] = [*encoding(Case("encoder", name, window, 2 * windows))]
 # Short calls are repeated, so that a round outlasts the messages that start and end it.
 REPEATS = {
     "encode-mlcae-512": 5,

@@ -19,11 +19,15 @@ def shared_data():
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _compilation_cache():
+def _own_cache(tmp_path_factory, worker_id):
+    """Never the user's cache. The processes of one test run share it."""
     from jaxfault.engine.device import Compute
 
-    with Compute().activated():
-        yield
+    folder = tmp_path_factory.getbasetemp()
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("XDG_CACHE_HOME", str(folder if worker_id == "master" else folder.parent))
+        with Compute().activated():
+            yield
 
 
 @pytest.fixture(scope="module")

@@ -1,4 +1,4 @@
-"""Both networks from stock Flax layers: the oracle for the fast ones, and a peer in bench/."""
+"""Both networks from stock Flax layers: the oracle for the fast ones."""
 
 import jax.numpy as jnp
 from flax import nnx

@@ -1,4 +1,4 @@
-"""MLCAE and PCCNN in Keras 3 on TensorFlow."""
+"""The networks in Keras 3 on TensorFlow."""
 
 import os
 from collections.abc import Callable
@@ -10,6 +10,9 @@ import keras
 import tensorflow as tf
 from keras import layers
 
+from bench.networks import ADAPTING, input_length
+from bench.peers.keras_layers import listed
+from bench.peers.losses import discrepancy
 from bench.team import ON_GPU
 from jaxfault.nn.tuned.mlcae import LATENTS
 from jaxfault.nn.tuned.pccnn import HIDDEN
@@ -48,6 +51,28 @@ def pccnn(bins: int) -> tuple[Any, Any]:
     return keras.Sequential(encoder), keras.Sequential(head)
 
 
+def _network(case: Case) -> tuple[Any, Any]:
+    by_hand, length = {"pccnn": pccnn, "mlcae-knn": mlcae}.get(case.method), input_length(case)
+    return by_hand(length) if by_hand else listed(case.method, length, CLASSES)
+
+
+def _loss(method: str, encoder: Any, rest: Any, inputs: Any, labels: Any) -> Any:
+    if method == "mlcae-knn":
+        return tf.reduce_mean((rest(encoder(inputs)) - inputs) ** 2)
+    if method == "pccnn":
+        inputs = _unit_range(inputs * tf.random.normal(inputs.shape, 1, 0.1))
+    if method in ADAPTING:
+        source, target = tf.split(
+            encoder(tf.concat([inputs, inputs[:, ::-1]], 0), training=True), 2
+        )
+        classes = (tf.one_hot(each, CLASSES) for each in (labels, tf.argmax(rest(target), 1)))
+        gap = discrepancy(method, keras.ops, source, target, *classes, tf.stop_gradient)
+    else:
+        source, gap = encoder(inputs, training=True), 0
+    logits = rest(source, training=True)
+    return tf.reduce_mean(tf.nn.sparse_softmax_cross_entropy_with_logits(labels, logits)) + gap
+
+
 def _unit_range(spectra: Any) -> Any:
     low, high = tf.reduce_min(spectra, 1, keepdims=True), tf.reduce_max(spectra, 1, keepdims=True)
     return (spectra - low) / (high - low)
@@ -56,23 +81,16 @@ def _unit_range(spectra: Any) -> Any:
 def train(case: Case, compiled: bool) -> Callable[[Any], Any]:
     """A whole epoch in one graph, which spares it the overhead of `Model.fit`."""
     is_pccnn = case.method == "pccnn"
-    model = keras.Sequential((pccnn if is_pccnn else mlcae)(case.window // 2))
-    model.build((None, case.window // 2))
+    parts = _network(case)
+    variables = [variable for part in parts for variable in part.trainable_variables]
     optimizer = keras.optimizers.RMSprop(1e-4) if is_pccnn else keras.optimizers.Adam(1e-3)
-    optimizer.build(model.trainable_variables)
+    optimizer.build(variables)
 
     @tf.function(jit_compile=compiled)
     def step(inputs: Any, labels: Any) -> Any:
         with tf.GradientTape() as tape:
-            if is_pccnn:
-                noisy = _unit_range(inputs * tf.random.normal(inputs.shape, 1, 0.1))
-                losses = tf.nn.sparse_softmax_cross_entropy_with_logits(
-                    labels, model(noisy, training=True)
-                )
-            else:
-                losses = (model(inputs) - inputs) ** 2
-            loss = tf.reduce_mean(losses)
-        optimizer.apply(tape.gradient(loss, model.trainable_variables), model.trainable_variables)
+            loss = _loss(case.method, *parts, inputs, labels)
+        optimizer.apply(tape.gradient(loss, variables), variables)
         return loss
 
     @tf.function
@@ -90,13 +108,13 @@ def train(case: Case, compiled: bool) -> Callable[[Any], Any]:
 
 
 def encode(case: Case, batch: int, compiled: bool) -> Callable[[Any], Any]:
-    is_pccnn = case.method == "pccnn"
-    encoder, _ = (pccnn if is_pccnn else mlcae)(case.window // 2)
-    low, span = tf.zeros(case.window // 2), tf.ones(case.window // 2)
+    encoder, _ = _network(case)
+    low, span = tf.zeros(input_length(case)), tf.ones(input_length(case))
+    scales = {"pccnn": _unit_range, "mlcae-knn": lambda spectra: (spectra - low) / span}
 
     @tf.function(jit_compile=compiled)
     def forward(spectra: Any) -> Any:
-        return encoder(_unit_range(spectra) if is_pccnn else (spectra - low) / span)
+        return encoder(scales.get(case.method, tf.identity)(spectra))
 
     def run(spectra: Any) -> Any:
         blocks = [

@@ -1,4 +1,4 @@
-"""MLCAE, PCCNN and the FFT in PyTorch."""
+"""The networks and the FFT in PyTorch."""
 
 import copy
 from collections.abc import Callable
@@ -6,8 +6,12 @@ from typing import Any
 
 import torch
 from torch import nn
+from torch._inductor import config as inductor_config
 from torch.func import functional_call, stack_module_state, vmap
 
+from bench.networks import ADAPTING, input_length
+from bench.peers.losses import discrepancy
+from bench.peers.pytorch_layers import listed
 from bench.team import ON_GPU
 from jaxfault.nn.tuned.mlcae import LATENTS
 from jaxfault.nn.tuned.pccnn import HIDDEN, Backbone
@@ -17,6 +21,7 @@ DEVICE = "cuda" if ON_GPU else "cpu"
 # Equal precision: ours multiplies in float32, where cuDNN would choose TF32.
 torch.backends.cudnn.allow_tf32 = torch.backends.cuda.matmul.allow_tf32 = False
 torch.backends.cudnn.benchmark = True
+inductor_config.freezing = True  # compiled inference then folds batch norms, and packs kernels once
 
 
 # Signals are images one pixel high, since only 2-D layers have a channels-last layout.
@@ -54,7 +59,8 @@ def pccnn(bins: int) -> tuple[nn.Module, nn.Module]:
 
 
 def _network(case: Case, channels_last: bool) -> nn.Sequential:
-    parts = (pccnn if case.method == "pccnn" else mlcae)(case.window // 2)
+    by_hand, length = {"pccnn": pccnn, "mlcae-knn": mlcae}.get(case.method), input_length(case)
+    parts = by_hand(length) if by_hand else listed(case.method, length, CLASSES)
     layout = torch.channels_last if channels_last else torch.contiguous_format
     return nn.Sequential(*parts).to(DEVICE, memory_format=layout)
 
@@ -75,10 +81,17 @@ def train(case: Case, channels_last: bool, compiled: bool) -> Callable[[Any], An
     is_pccnn = case.method == "pccnn"
 
     def loss_of(forward: Callable[..., Any], inputs: torch.Tensor, labels: torch.Tensor) -> Any:
-        if not is_pccnn:
+        if case.method == "mlcae-knn":
             return nn.functional.mse_loss(forward(inputs), inputs)
-        noisy = _unit_range(inputs * (1 + 0.1 * torch.randn_like(inputs)))
-        return nn.functional.cross_entropy(forward(noisy), labels)
+        if is_pccnn:
+            inputs = _unit_range(inputs * (1 + 0.1 * torch.randn_like(inputs)))
+        if case.method not in ADAPTING:
+            return nn.functional.cross_entropy(forward(inputs), labels)
+        encoder, head = forward
+        source, target = encoder(torch.cat([inputs, inputs.flip(1)])).chunk(2)
+        classes = (torch.eye(CLASSES)[each] for each in (labels, head(target).argmax(1)))
+        gap = discrepancy(case.method, torch, source, target, *classes, torch.detach)
+        return nn.functional.cross_entropy(head(source), labels) + gap
 
     if case.stack == 1:
         parameters = list(networks[0].parameters())
@@ -115,8 +128,9 @@ def train(case: Case, channels_last: bool, compiled: bool) -> Callable[[Any], An
 
 def encode(case: Case, batch: int, compiled: bool) -> Callable[[Any], Any]:
     encoder = _network(case, channels_last=True)[0].eval()
-    low, span = torch.zeros(case.window // 2).to(DEVICE), torch.ones(case.window // 2).to(DEVICE)
-    scale = _unit_range if case.method == "pccnn" else lambda spectra: (spectra - low) / span
+    low, span = (torch.full([input_length(case)], value, device=DEVICE) for value in (0.0, 1.0))
+    scales = {"pccnn": _unit_range, "mlcae-knn": lambda spectra: (spectra - low) / span}
+    scale = scales.get(case.method, nn.Identity())
     forward = _compiled(lambda spectra: encoder(scale(spectra)), compiled)
 
     @torch.no_grad()

@@ -12,8 +12,8 @@ class BandNetwork(nnx.Module):
         self.hidden = nnx.Linear(bands, 32, rngs=rngs)
         self.head = nnx.Linear(32, classes, rngs=rngs)  # from the embedding to the logits
 
-    def embed(self, spectra, mask=None):
-        """(windows, bins) to (windows, 32). Only a batch norm would need `mask`."""
+    def embed(self, spectra):
+        """(windows, bins) to (windows, 32)."""
         energy = (spectra**2).reshape(len(spectra), self.bands, -1).mean(axis=2)
         level = jnp.log(energy + 1e-12)
         shape = level - level.mean(axis=1, keepdims=True)  # so that gain does not matter

@@ -13,7 +13,9 @@ from jax.flatten_util import ravel_pytree
 
 from jaxfault.common.arrays import Floats
 from jaxfault.common.errors import InputError
+from jaxfault.data.recording import Recording
 from jaxfault.data.rig import simulate_rig
+from jaxfault.data.spec import DataSpec
 from jaxfault.engine.compiling import Compiled
 from jaxfault.engine.device import Compute
 from jaxfault.engine.fits import Domains, Fitted, TrainingSet
@@ -24,8 +26,7 @@ from jaxfault.methods.mistakes import located
 from jaxfault.methods.pipeline import fit_parts, predict
 from jaxfault.methods.trained import TrainedMethod
 from jaxfault.results.model_file import load_fit, save_fit
-from jaxfault.suites.loading import load_suite
-from jaxfault.suites.variants import MethodRequest, choose, variants
+from jaxfault.suites.variants import MethodRequest, methods_named
 from jaxfault.windows.features import Features
 from jaxfault.windows.tiling import evenly, usable_roles, window_starts
 from jaxfault.windows.views import Facts
@@ -43,11 +44,11 @@ def check_method(method: MethodRequest) -> None:
     Args:
         method: As for `run`: a name such as "cnn[epochs=5]", a method file, a class or an instance.
     """
-    suite, problems = load_suite("demo"), []
-    chosen = variants(suite, choose(suite, method), {"epochs": 1}, sweep=False)
-    for name, built in chosen.items():
+    _, recordings = simulate_rig(DataSpec.model_validate({"simulated": {"bearings": 1}}))
+    by_label, problems = {recording.label: recording for recording in recordings}, []
+    for name, built in methods_named(method, {"epochs": 1}).items():
         with Compute().activated(), located(type(built)):
-            training = _training_set(built, simulate_rig(suite.file.data[0])[1])
+            training = _training_set(built, by_label)
             problems += [f"{name}: {problem}" for problem in _problems(built, training)]
     if problems:
         raise InputError("\n".join(problems))
@@ -82,10 +83,9 @@ def _problems(method: Method, training: TrainingSet) -> Iterator[str]:
         )
 
 
-def _training_set(method: Method, recordings: Any) -> TrainingSet:
+def _training_set(method: Method, by_label: dict[str, Recording]) -> TrainingSet:
     """Some windows of one recording of each class."""
-    view, by_label = method.view(), {recording.label: recording for recording in recordings}
-    parts = []
+    view, parts = method.view(), []
     for _, recording in sorted(by_label.items()):
         starts = np.resize(window_starts(recording, view)[0], _WINDOWS_A_CLASS)
         parts.append(view.features(recording.signal, starts, Facts.of(recording)))

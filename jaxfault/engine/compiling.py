@@ -36,7 +36,8 @@ class Compiled:
 
 
 def _signature(leaf: Any) -> Hashable:
-    return leaf.shape, jax.dtypes.canonicalize_dtype(leaf.dtype), getattr(leaf, "sharding", None)
+    dtype = jax.dtypes.canonicalize_dtype(leaf.dtype, allow_extended_dtype=True)
+    return leaf.shape, dtype, getattr(leaf, "sharding", None)
 
 
 @lru_cache(maxsize=256)

@@ -52,7 +52,13 @@ class Blueprint:
     classes: int
 
     def initial_weights(self, key: jax.Array) -> Weights:
-        return weights_of(self.architect.build(self.shape, self.classes, nnx.Rngs(key)))
+        return weights_of(self.built(key))
+
+    def built(self, key: jax.Array) -> nnx.Module:
+        # Flax takes a bare array for data, but not the tracer that stands in for it in a trace.
+        for stand_in in (key, jax.numpy.zeros(1) + 1):
+            nnx.register_data_type(type(stand_in))
+        return self.architect.build(self.shape, self.classes, nnx.Rngs(key))
 
     def names(self, kind: type = object) -> list[str]:
         """The weights of one kind, such as `nnx.Param`; by default, all."""
@@ -96,7 +102,7 @@ def _skeleton(blueprint: Blueprint) -> tuple[Any, list[tuple[Any, Any]]]:
     """The module split once, without computing any array."""
 
     def build() -> nnx.Module:
-        model = blueprint.architect.build(blueprint.shape, blueprint.classes, nnx.Rngs(0))
+        model = blueprint.built(jax.random.key(0))
         mask_batch_norms(model)
         return model
 

@@ -8,6 +8,7 @@ from pydantic import Field, PositiveInt
 
 from jaxfault.common.arrays import Floats
 from jaxfault.engine.fits import Fitted, TrainingSet
+from jaxfault.methods.mistakes import checked_rows
 from jaxfault.methods.parts import Composed
 from jaxfault.windows.features import Features
 from jaxfault.windows.views import Spectrum, View
@@ -89,6 +90,10 @@ class Method(Composed):
     def fit_many(cls, fits: Sequence[tuple[Self, TrainingSet]]) -> list[Fitted]:
         """Fits of one shape, alike but for their traced settings. Networks train together."""
         return [method.fit(training) for method, training in fits]
+
+    def embedded(self, fitted: Fitted, features: Features) -> Floats:
+        """What `embed` gives, once it is known to have a row for each window."""
+        return checked_rows(type(self), "embed", self.embed(fitted, features), len(features))
 
     def sees_target(self) -> bool:
         return self.adapts

@@ -4,8 +4,12 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 from traceback import extract_tb
+from typing import Any
 from weakref import WeakKeyDictionary
 
+import numpy as np
+
+from jaxfault.common.arrays import Floats
 from jaxfault.common.errors import InputError
 
 USERS_FILES: set[Path] = set()
@@ -19,6 +23,14 @@ def mistake_in(method: type, what: str) -> InputError:
     return InputError(
         f"{DEFINED_AT[method]}: {what}" if method in DEFINED_AT else f"{name}: {what}"
     )
+
+
+def checked_rows(method: type, giver: str, rows: Any, count: int, width: int = 0) -> Floats:
+    array = np.asarray(rows)
+    if array.ndim != 2 or array.shape != (count, width or array.shape[1]):
+        due = f"({count}, {width or 'any width'})"
+        raise mistake_in(method, f"{giver} gave the shape {array.shape}, not {due}.")
+    return array
 
 
 @contextmanager

@@ -11,7 +11,7 @@ from jaxfault.common.arrays import Bools, Floats, Ints
 from jaxfault.common.stopwatch import stage
 from jaxfault.engine.fits import Fitted, TrainingSet
 from jaxfault.methods.base import Method
-from jaxfault.methods.mistakes import located, mistake_in
+from jaxfault.methods.mistakes import checked_rows, located
 from jaxfault.methods.rejectors.base import finite
 from jaxfault.windows.features import Features
 
@@ -67,25 +67,18 @@ def predict(variants: Sequence[Method], fitted: Fitted, features: Features) -> I
     first, count = variants[0], len(features)
     with located(type(first)):
         with stage("encoding", count):
-            embedding, broken = finite(_rows(first, "embed", first.embed(fitted, features), count))
+            embedding, broken = finite(first.embedded(fitted, features))
         with stage("classification"):
             measured = first.part("rejector").measure(fitted.weights, embedding)
     for method in variants:
         with located(type(method)), stage("classification", count):
             scores = method.part("decision").classify(method, fitted, embedding)
-            logits = _rows(method, "the classifier", scores.logits, count, len(fitted.classes))
+            logits = checked_rows(
+                type(method), "the classifier", scores.logits, count, len(fitted.classes)
+            )
             logits, unscored = finite(logits)
             novelty = method.part("rejector").novelty(fitted.weights, measured, logits)
             reasons = np.broadcast_to(scores.reasons, count)
             novelty[broken | unscored | (reasons != "") | np.isnan(novelty)] = np.inf
             probabilities = softmax(logits.astype(np.float64), axis=1)
         yield Prediction(probabilities, novelty, embedding, reasons, scores.metrics)
-
-
-def _rows(method: Method, giver: str, rows: Any, count: int, width: int | None = None) -> Floats:
-    """What a user's code gave, once it is known to have a row for each window."""
-    array = np.asarray(rows)
-    if array.ndim != 2 or array.shape != (count, width or array.shape[1]):
-        due = f"({count}, {width or 'any width'})"
-        raise mistake_in(type(method), f"{giver} gave the shape {array.shape}, not {due}.")
-    return array

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass, replace
-from pathlib import Path
 from typing import Any, Literal, NamedTuple
 
 import jax
@@ -15,12 +14,11 @@ from jaxfault.engine.learner import Batch
 from jaxfault.engine.loop import Loop, State
 from jaxfault.engine.rewriting.interpreter import rewritten
 from jaxfault.engine.training import train
-from jaxfault.methods.files import methods_in_file
-from jaxfault.methods.lookup import built_in
 from jaxfault.methods.neighbors.approximate import SEARCH_WIDTH, ApproximateIndex
 from jaxfault.methods.neighbors.exact import exact_search
 from jaxfault.methods.objectives.base import embedding_of
 from jaxfault.methods.trained import TrainedMethod
+from jaxfault.suites.variants import methods_named
 from jaxfault.windows.features import Features
 from jaxfault.windows.views import Facts, Spectrum
 
@@ -105,8 +103,7 @@ def _fft(case: Case) -> Workload:
 
 def _untrained(case: Case) -> tuple[TrainedMethod, Fitted]:
     settings = {"window": case.window, "batch_size": case.batch, "epochs": case.epochs}
-    known = methods_in_file(Path(case.method))[0] if ".py" in case.method else built_in(case.method)
-    method = known.checked(settings | {"patience": None}, case.method)
+    (method,) = methods_named(case.method, settings | {"patience": None}).values()
     assert isinstance(method, TrainedMethod)
     one = method.view().features(np.ones(case.window, np.float32), np.arange(1), Facts(1))
     fitted = Fitted({}, tuple(map(str, range(CLASSES))), one.shape[1:])

@@ -16,6 +16,7 @@ from jaxfault.methods.lookup import built_in, check_own, declares_window
 from jaxfault.methods.parts import part_class
 from jaxfault.methods.versions import code_version
 from jaxfault.suites.loading import Suite
+from jaxfault.suites.schema import SuiteFile
 
 MethodRequest = str | Path | type[Method] | Method
 """A name, a name with settings as in "mlcae-knn[k=7]", a user's file, a class or an instance."""
@@ -91,6 +92,12 @@ def variants(
             if len(named) > _MOST_VARIANTS:
                 raise InputError(f"{part.name} has over {_MOST_VARIANTS} variants. Sweep fewer.")
     return named
+
+
+def methods_named(request: MethodRequest, overrides: Mapping[str, Any]) -> dict[str, Method]:
+    """The methods that one request names, apart from any suite's settings."""
+    bare = Suite("", SuiteFile.model_construct(), Path())
+    return variants(bare, choose(bare, request), overrides)
 
 
 def _window(samples: float) -> int:

@@ -13,15 +13,16 @@ from jaxfault.windows.scaling import fit_min_max, min_max
 from jaxfault.windows.tiling import window_starts
 from jaxfault.windows.views import Facts, Level, Spectrum
 
-RNG = np.random.default_rng(0)
-
 
 def tone(hertz, rate):
     return Recording("tone", np.sin(2 * np.pi * hertz * np.arange(rate) / rate).astype("f"), rate)
 
 
 def test_spectra_equal_numpys_across_blocks():
-    signal, starts = RNG.normal(size=90_000).astype("f"), np.arange(0, 88_000, 300)
+    signal, starts = (
+        np.random.default_rng(0).normal(size=90_000).astype("f"),
+        np.arange(0, 88_000, 300),
+    )
     expected = [np.abs(np.fft.fft(signal[at : at + 1024].astype(float)))[1:513] for at in starts]
     np.testing.assert_allclose(
         Spectrum(1024, 300).features(signal, starts, Facts(1)), expected, atol=1e-4
@@ -45,7 +46,7 @@ def test_resampling_does_not_fold_a_tone_from_above_the_band():
 
 
 def test_per_bin_scaling_equals_scikit_learns_and_is_not_clipped():
-    table = RNG.normal(size=(1500, 6)).astype("f")
+    table = np.random.default_rng(0).normal(size=(1500, 6)).astype("f")
     table[1300:] *= 10
     scaling = fit_min_max(Features(table, np.arange(1300)), "per-bin")
     scaled = min_max(scaling, Features.of(table))

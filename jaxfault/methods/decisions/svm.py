@@ -22,7 +22,7 @@ class Svm(Decision):
     def fit(self, method: Method, fitted: Fitted, training: TrainingSet) -> Weights:
         from sklearn.svm import SVC
 
-        points = np.nan_to_num(method.embed(fitted, training.features), posinf=0, neginf=0)
+        points = np.nan_to_num(method.embedded(fitted, training.features), posinf=0, neginf=0)
         gamma = 1 / (points.shape[1] * (float(points.var()) or 1))  # scikit-learn's "scale"
         machine = SVC(C=self.c, gamma=gamma).fit(points, training.labels)
         # One column for each pair of classes, positive for the first of the pair.

@@ -31,7 +31,7 @@ class Vote(Decision):
 
     def fit(self, method: Method, fitted: Fitted, training: TrainingSet) -> Weights:
         with stage("encoding", len(training.features)):
-            voters = np.nan_to_num(method.embed(fitted, training.features), posinf=0, neginf=0)
+            voters = np.nan_to_num(method.embedded(fitted, training.features), posinf=0, neginf=0)
         return {"voters/points": voters, "voters/labels": training.labels}
 
     def classify(self, method: Method, fitted: Fitted, embedding: Floats) -> Scores:

@@ -24,7 +24,7 @@ class Distance(Rejector):
         def embedded(chosen: Bools) -> Floats:
             rows = np.flatnonzero(chosen)
             spread = np.linspace(0, len(rows) - 1, min(len(rows), _MOST_REFERENCES)).astype(int)
-            return finite(method.embed(fitted, training.features[rows[spread]]))[0]
+            return finite(method.embedded(fitted, training.features[rows[spread]]))[0]
 
         weights = {"rejector/references": self._placed(embedded(training.reference))}
         return weights | {

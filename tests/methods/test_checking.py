@@ -1,0 +1,83 @@
+from pathlib import Path
+
+import pytest
+from flax import nnx
+
+from jaxfault import InputError, Method, NetworkMethod, check_method
+from jaxfault.methods.catalog import METHODS
+
+EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
+SMALL = {"pccnn": "[window=512]", "pccnn-conformal": "[window=512]"}
+MIXED = [
+    "pccnn[window=512,transfer=finetune]",
+    "cnn[network=mlcae,objective=coral,decision=svm,rejector=majority,window=256]",
+]
+
+
+@pytest.mark.parametrize(
+    "method",
+    [
+        *(name + SMALL.get(name, "") for name in METHODS),
+        *MIXED,
+        *(f"{EXAMPLES / name}.py" for name in ("band_mlp", "forest")),
+        f"{EXAMPLES}/two_heads.py[window=1024]",
+    ],
+    ids=lambda method: Path(method).name,
+)
+def test_every_built_in_method_and_example_passes(method):
+    assert check_method(method) is None
+
+
+class Scaled(nnx.Module):
+    def __init__(self, axis, rngs):
+        self.axis, self.out = axis, nnx.Linear(512, 4, rngs=rngs)
+
+    def __call__(self, x):
+        return self.out(x / x.max(axis=self.axis, keepdims=True))
+
+
+class ScaledByBatch(NetworkMethod):
+    name = "by-batch"
+
+    def network(self, shape, classes, rngs):
+        return Scaled(0, rngs)
+
+
+class PlainMean(NetworkMethod):
+    name = "plain-mean"
+
+    def network(self, shape, classes, rngs):
+        return Scaled(1, rngs)
+
+    def loss(self, model, batch):
+        return -(nnx.log_softmax(model(batch.inputs)) * nnx.one_hot(batch.labels, 4)).mean()
+
+
+KEPT = {}
+
+
+class KeepsItsScale(Method):
+    name = "keeps"
+    decision: str = "knn"
+
+    def fit(self, training):
+        KEPT["scale"] = training.features.extremes[1]
+        return training.fitted({})
+
+    def embed(self, fitted, features):
+        return features / KEPT["scale"]
+
+
+@pytest.mark.parametrize(
+    ("method", "problems"),
+    [
+        (ScaledByBatch, ["other windows in its batch", "padding changes"]),
+        (PlainMean, ["padding changes"]),
+        (KeepsItsScale, ["saved and opened"]),
+    ],
+)
+def test_each_mistake_is_found_and_no_other(method, problems):
+    with pytest.raises(InputError) as caught:
+        check_method(method)
+    for line, words in zip(str(caught.value).splitlines(), problems, strict=True):
+        assert words in line
