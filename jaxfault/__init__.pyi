@@ -1,6 +1,7 @@
 from .common.errors import InputError as InputError
 from .data.download import get_dataset as get_dataset
 from .data.files import read_recording as read_recording
+from .data.files import read_recordings as read_recordings
 from .data.inspection import inspect_file as inspect_file
 from .data.recording import FaultOrders as FaultOrders
 from .data.recording import Recording as Recording

@@ -10,6 +10,7 @@ import typer
 import jaxfault
 from jaxfault.cli import options
 from jaxfault.cli.output import check_free, say, show_table
+from jaxfault.common.errors import InputError
 from jaxfault.suites.catalog import built_in_suites
 
 app = typer.Typer(help="Manage public data sets.", no_args_is_help=True, rich_markup_mode=None)
@@ -46,8 +47,10 @@ def inspect(
     overwrite: options.Overwrite = False,
 ) -> None:
     """Show a recording's channels, rate, level and defects."""
+    if overwrite and not plot:
+        raise InputError("--overwrite has no effect without --plot. Remove it.")
     check_free(plot, overwrite)
-    found = jaxfault.inspect_file(file, sample_rate=sample_rate)
+    found = jaxfault.inspect_file(file, sample_rate=sample_rate, channel=channel)
     if as_json:
         print(json.dumps(asdict(found)))
     else:
@@ -79,8 +82,10 @@ def inspect(
     if plot:
         from jaxfault.report.figures.signals import plot_signal
 
-        recording = jaxfault.read_recording(file, channel=channel, sample_rate=sample_rate)
-        plot_signal(recording.signal, recording.sample_rate, file.name, plot)
+        recording = jaxfault.read_recordings(file, channel=channel, sample_rate=sample_rate)[0]
+        if recording.channels > 1:
+            raise InputError("--plot draws one channel. Name one with --channel.")
+        plot_signal(recording.signal, recording.sample_rate, Path(recording.name).name, plot)
         say(f"Saved {plot}.")
     if found.note:
         say(found.note)

@@ -6,8 +6,11 @@ from pathlib import Path
 import numpy as np
 
 from jaxfault.common.arrays import Bools, Ints
-from jaxfault.data.files import blaming, read_columns
-from jaxfault.data.readers.columns import Channel, Values
+from jaxfault.data.files import contents
+from jaxfault.data.readers.choosing import choose_channels
+from jaxfault.data.readers.columns import Channel, Part, Values
+from jaxfault.data.readers.formats import blaming, read_parts
+from jaxfault.data.readers.options import split_options
 from jaxfault.data.readers.rates import ask_for_rate, settle_rate
 
 FLAT_SAMPLES = 64
@@ -39,26 +42,47 @@ class Inspection:
     """The rate of all channels. Where it is None, `note` says why and what to do."""
     channels: tuple[ChannelSummary, ...]
     note: str = ""
+    recordings: int = 1
+    """Where a table holds several, each channel's figures are of them all."""
 
 
-def inspect_file(path: str | Path, *, sample_rate: float | None = None) -> Inspection:
-    """Summarise every channel. An unknown rate is no error: this is how users find the names."""
-    with blaming(path := Path(path)):
-        channels = {n: c for n, c in enumerate(read_columns(path), 1) if isinstance(c, Channel)}
-        summaries = tuple(_summarise(n, channel, sample_rate) for n, channel in channels.items())
-    for summary in summaries:
-        if summary.sample_rate is None:
-            return Inspection(
-                None, summaries, f"{path}: {ask_for_rate(channels[summary.number].clues)}"
-            )
-    if len({summary.sample_rate for summary in summaries}) > 1:
-        return Inspection(None, summaries, f"{path}: its channels have different sample rates.")
-    return Inspection(summaries[0].sample_rate, summaries)
+def inspect_file(
+    path: str | Path, *, sample_rate: float | None = None, channel: str | None = None
+) -> Inspection:
+    """Summarise every channel, or those that `channel` names.
+
+    The arguments are those of `read_recording`, but an unknown rate is no error.
+    """
+    file, options = split_options(path)
+    with blaming(file):
+        parts = read_parts(file, options)
+        columns = parts[0].columns
+        chosen = choose_channels(columns, channel) if channel else columns
+        channels = {
+            number: column
+            for number, column in enumerate(columns, 1)
+            if isinstance(column, Channel) and any(column is each for each in chosen)
+        }
+        summaries = tuple(_summarise(n, each, parts, sample_rate) for n, each in channels.items())
+    notes = [contents(parts)] if len(parts) > 1 else []
+    notes += [each.flaw for each in channels.values() if each.flaw][:1]
+    rates = {summary.sample_rate for summary in summaries}
+    if unknown := [summary.number for summary in summaries if summary.sample_rate is None]:
+        notes.append(ask_for_rate(channels[unknown[0]].clues))
+    elif len(rates) > 1:
+        notes.append("its channels have different sample rates.")
+    note = "\n".join(f"{file}: {each}" for each in notes)
+    return Inspection(rates.pop() if len(rates) == 1 else None, summaries, note, len(parts))
 
 
-def _summarise(number: int, channel: Channel, given_rate: float | None) -> ChannelSummary:
+def _summarise(
+    number: int, channel: Channel, parts: list[Part], given_rate: float | None
+) -> ChannelSummary:
     rate = settle_rate(channel.clues, given_rate)
-    values = channel.read()
+    pieces = [
+        each.read() for part in parts if isinstance(each := part.columns[number - 1], Channel)
+    ]
+    values = pieces[0] if len(pieces) == 1 else np.concatenate(pieces)
     missing = ~np.isfinite(values)
     gaps = len(_run_lengths(missing)) + max((clue.jumps for clue in channel.clues), default=0)
     finite = values[~missing] if missing.any() else values

@@ -68,6 +68,10 @@ class Recording:
         return 1 if self.signal.ndim == 1 else int(self.signal.shape[1])
 
 
+class PrecutWindow(Recording):
+    """A row of a table of windows. Its neighbours may have been cut from the same recording."""
+
+
 def join_channels(
     names: Sequence[str], signals: Sequence[Floats], rates: Sequence[float]
 ) -> Floats:

@@ -1,12 +1,12 @@
 """One `[[data]]` table of a suite: which recordings make up one machine."""
 
 from collections.abc import Iterable
-from pathlib import PurePath
 from typing import Annotated, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from jaxfault.common.settings import Settings
+from jaxfault.data.readers.options import split_options
 from jaxfault.data.spelling import letters_of
 
 Value = bool | int | float | str
@@ -73,7 +73,7 @@ class DataSpec(Settings):
     @property
     def name(self) -> str:
         if self.manifest:
-            return self.machine or PurePath(self.manifest).stem
+            return self.machine or split_options(self.manifest)[0].stem
         return self.machine or self.dataset or "rig"
 
     def is_among(self, machines: Iterable[str]) -> bool:

@@ -1,13 +1,11 @@
 """`jaxfault predict`: verdicts for files and manifests, where one bad file spoils no other."""
 
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import asdict, replace
-from functools import partial
 from pathlib import Path
 
 from jaxfault.common.errors import InputError
-from jaxfault.data.files import read_recording
-from jaxfault.data.manifest import is_manifest, read_manifest
+from jaxfault.data.manifest import find_inputs
 from jaxfault.data.recording import FaultOrders, Recording
 from jaxfault.diagnosis.model import Model, load_model
 from jaxfault.diagnosis.verdicts import Verdict, diagnose
@@ -36,7 +34,7 @@ def predict(
     verdicts = []
     with Compute().activated():
         for source in paths:
-            for name, row_channel, load in _entries(source, sample_rate, channel):
+            for name, row_channel, load in find_inputs(source, sample_rate, channel):
                 try:
                     recording = _filled(load(), rpm, orders or FaultOrders())
                     verdict = replace(diagnose(model, recording), path=name, channel=row_channel)
@@ -50,28 +48,6 @@ def predict(
                     on_verdict(verdict, recording)
                 del recording  # or two long ones would be held while the next is read
     return verdicts
-
-
-def _entries(
-    source: str | Path, sample_rate: float | None, channel: str | None
-) -> Iterator[tuple[str, str, Callable[[], Recording]]]:
-    """Each recording's path as it was typed, its channel, and a way to read it."""
-    path = Path(source)
-    if not is_manifest(path):
-        load = partial(read_recording, path, channel=channel, sample_rate=sample_rate)
-        yield str(source), channel or "", load
-        return
-    try:
-        rows = read_manifest(path, labelled=False, sample_rate=sample_rate, channel=channel)
-    except InputError as error:
-        yield str(source), "", partial(_fail, error)
-        return
-    for row in rows:
-        yield row.path, row.channel or "", row.load
-
-
-def _fail(error: InputError) -> Recording:
-    raise error
 
 
 def _filled(recording: Recording, rpm: float | None, orders: FaultOrders) -> Recording:

@@ -1,4 +1,4 @@
-"""From a built-in name, a TOML file or a manifest to a suite."""
+"""From a built-in name, a TOML file, a manifest, a folder or a table to a suite."""
 
 import tomllib
 from dataclasses import dataclass
@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from jaxfault.common.errors import InputError, unknown_name
+from jaxfault.data.readers.options import split_options
 from jaxfault.data.spec import DataSpec
 from jaxfault.suites.catalog import built_in_machines, built_in_suites
 from jaxfault.suites.schema import SuiteFile
@@ -42,16 +43,19 @@ def load_suite(source: str | Path) -> Suite:
 def _read(source: str | Path, folder: Path) -> Suite:
     built_in = built_in_suites()
     path = built_in.get(str(source), folder / source)
-    if not path.is_file():
-        if path.suffix or path.is_dir():
+    plain = split_options(path)[0]
+    if not plain.exists():
+        if plain.suffix or len(plain.parts) > 1:
             raise InputError(
-                f"{path} is not a file. Name a suite's TOML file, a manifest's CSV file, or one "
-                "of the suites that `jaxfault list` shows."
+                f"{plain} is not a file or a folder. Name a suite's TOML file, a manifest, a "
+                "folder of recordings, or one of the suites that `jaxfault list` shows."
             )
         raise InputError(unknown_name("suite", str(source), built_in))
     if path.suffix.lower() != ".toml":
-        manifest = SuiteFile(title=path.name, data=(DataSpec(manifest=path.name),))
-        return Suite(path.stem, manifest, path.parent)
+        options = str(path).removeprefix(str(plain))
+        plain = plain.resolve() if plain.name in ("", "..") else plain
+        spec = DataSpec(manifest=plain.name + options)
+        return Suite(spec.name, SuiteFile(title=plain.name, data=(spec,)), plain.parent)
     values = _toml(path)
     if isinstance(values.get("data"), list):
         values["data"] = [_with_preset(table) for table in values["data"]]

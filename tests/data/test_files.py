@@ -178,8 +178,8 @@ def test_a_wav_costs_one_channel_and_no_heavy_import(tmp_path):
     tracemalloc.stop()
     assert peak < 1.4 * signal.nbytes
     script = (
-        "import sys, pathlib, jaxfault.data.manifest as m;"
-        "m.read_recording(pathlib.Path(sys.argv[1]), channel='1');"
+        "import sys, jaxfault.data.manifest as m;"
+        "[load() for *_, load in m.find_inputs(sys.argv[1], None, '1')];"
         "assert not {'pandas', 'scipy', 'pyarrow'} & set(sys.modules)"
     )
     subprocess.run([sys.executable, "-c", script, path], check=True)

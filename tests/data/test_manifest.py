@@ -7,7 +7,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jaxfault.common.errors import InputError
-from jaxfault.data.manifest import is_manifest, load_manifest, read_manifest
+from jaxfault.data.manifest import find_inputs, load_manifest, read_manifest
+from jaxfault.data.manifest_file import is_manifest
 from jaxfault.data.recording import FaultOrders
 
 SIGNAL, OTHER = np.random.default_rng(0).normal(size=(2, 100)).astype(np.float32)
@@ -110,12 +111,12 @@ def test_loading_goes_on_past_bad_rows_and_then_lists_them(write):
 
 
 def test_without_labels_a_missing_file_fails_alone(write):
-    gone, there = read_manifest(
-        write("path\ngone.npy\nruns/c, 1.npy"), labelled=False, sample_rate=9
+    gone, there = (
+        load for *_, load in find_inputs(write("path\ngone.npy\nruns/c, 1.npy"), 9, None)
     )
-    assert there.load().sample_rate == 9
+    assert there().sample_rate == 9
     with pytest.raises(InputError, match="no such file"):
-        gone.load()
+        gone()
 
 
 def test_an_open_quote_does_not_swallow_rows(write):

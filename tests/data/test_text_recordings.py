@@ -71,6 +71,21 @@ def test_rounded_stamps_give_the_rate(read, rate, form):
         "2024 pump test\nfs=1000\nx\n" + rows("{x}"),
         ",0,1\n" + rows("{n},{t},{x}"),
         "time,x\n" + rows("{t},{x},0"),
+        "when,x\n" + rows("2024-05-01 10:00:00.{n:03},{x}") + "Total,7",
+        "Tiempo;Aceleración\n" + rows("{t};{x}"),
+        "Время (мс);x\n" + rows("{n};{x}"),
+        "Sampling interval,1ms\nx\n" + rows("{x}"),
+        "Sample Interval,1000,us\nx\n" + rows("{x}"),
+        "Sample rate,1000,1000\nNo.,x\n" + rows("{n},{x}"),
+        "Sampling Rate: 1 kS/s\n" + rows("{x}"),
+        "Points\n100\nfs\n1000\nAcc\n" + rows("{x}"),
+        "100\n" + rows("{t} {x}"),
+        rows("{x}") + "\nSample rate: 1000 Hz\nCount\n100\n",
+        "t,x\n" + rows("{t},{x}") + "\nFrom,To\n0.1,0.2\n0.3,0.4\n",
+        "From,To\n0.1,0.2\n0.3,0.4\n\nt,x\n" + rows("{t},{x}"),
+        "".join(f"Setting {n},{n}\n" for n in range(2500)) + "t,x\n" + rows("{t},{x}", count=3000),
+        '"Record Length",100,"Points",' + rows(",,,{t},{x}")[3:],
+        "Legend\tx\nData\n" + rows("{t}\t{x}"),
         "time,x,load\n" + rows("{t},{x},1 hp"),
         "time,x\n" + rows('"{t}","{x}"') + ",\n,\n",
     ],
@@ -79,7 +94,9 @@ def test_rounded_stamps_give_the_rate(read, rate, form):
 def test_ways_to_state_a_kilohertz(read, text):
     recording = read(text)
     assert recording.sample_rate == 1000
-    np.testing.assert_allclose(recording.signal, SIGNAL[:100], rtol=1e-6)
+    np.testing.assert_allclose(
+        recording.signal, SIGNAL[: 3000 if len(text) > 9999 else 100], rtol=1e-6
+    )
 
 
 @pytest.mark.parametrize(
@@ -97,11 +114,25 @@ def test_ways_to_state_a_kilohertz(read, text):
         ("time,x\n" + rows("{t:.3f},{x}").replace(".", ","), "commas may mark decimals"),
         ("512,498\n507,530\n519,488\n" * 9, "two columns, or one with a decimal comma"),
         ("a;b\n" + "998;1\n1,002;3\n991;2\n" * 9, "thousands"),
-        ("x (m/s²)\n1\n".encode("cp1252"), "not UTF-8"),
+        (bytes(range(256)) * 9, "not text"),
         ("time,x\n", "no rows"),
-        ("x\n\uff10.\uff15\n" + rows("{x}"), "line 2 has"),  # full-width digits are no header
-        ("x\n#DIV/0!\n" + rows("{x}"), "line 2 has '#DIV/0!'"),
-        ("when,x\n" + rows("2024-05-01 10:00:00.{n:03},{x}") + "Total,7", "line 102 has 'Total'"),
+        (
+            "fs=1000\nx\n\uff10.\uff15\n" + rows("{x}"),
+            "line 3 has",
+        ),  # full-width digits are no header
+        ("fs=1000\nx\n#DIV/0!\n" + rows("{x}"), "line 3 has '#DIV/0!'"),
+        ("fs=1000\nx\n" + rows("{x}").replace(str(SIGNAL[50]), ""), "first being sample 51"),
+        ("fs=1000\nx\n" + rows("{x}").replace(str(SIGNAL[1]), '""'), "first being sample 2"),
+        ("fs=1000\nx\n" + rows("{x}").replace(str(SIGNAL[5]), "lost"), "line 8 has 'lost'"),
+        ("fs=1000\nx\n" + rows("{x}").replace(str(SIGNAL[5]), "9.9E+37"), "over range"),
+        ("Delta_X\t0.001\nX\ta\n" + rows("\t{x}").replace(str(SIGNAL[5]), ""), "sample 6"),
+        ("t,x\n" + rows("{t},{x}", count=9) + "t,x\n" + rows("{t},{x}"), "rate is not known"),
+        ("Delta_X\t0.000020\nx\n" + rows("{x}"), "50,000 or 51,200"),
+        ("Angle (deg),x\n" + rows("{t},{x}"), "rate is not known"),
+        ("Frequenz;Betrag\n" + rows("{n};{x}"), "is a spectrum"),
+        ("Line,f [Hz],x\n" + rows("{n},{t},{x}"), "is a spectrum"),
+        ("X_Dimension\tFrequency\nX_Value\tx\n" + rows("\t{x}"), "is a spectrum"),
+        ("max,rms,kurtosis,crest\n" + rows("{x},{x},{x},{x}"), "statistic of whole windows"),
     ],
     ids=lambda text: text[:20],
 )
@@ -118,3 +149,67 @@ def test_any_text_gives_a_recording_or_a_message(read, text):
     except InputError as error:
         outcome = str(error)
     assert "a.csv" in outcome
+
+
+@pytest.mark.parametrize("rate", [2560, 5120, 6400, 10_000, 10_240, 12_000, 12_800, 25_600, 48_000])
+def test_a_step_rounded_to_six_decimals_gives_the_true_rate(read, rate):
+    text = f"Delta_X\t{1 / rate:.6f}\nX_Value\tx\n" + rows("\t{x}")
+    assert read(text).sample_rate == read(text, sample_rate=rate).sample_rate == rate
+    with pytest.raises(InputError, match="disagree"):
+        read(text, sample_rate=1.1 * rate)
+
+
+def test_a_slow_step_without_a_unit_still_refuses_a_wrong_rate(read):
+    text = "Sample Interval,0.01\nx\n" + rows("{x}")
+    assert read(text, sample_rate=100).sample_rate == 100
+    with pytest.raises(InputError, match="disagree"):
+        read(text, sample_rate=12_000)
+
+
+@pytest.mark.parametrize("row", [0, 50, 99])
+@pytest.mark.parametrize("word", ["∞", "OVERLOAD", "+++++"])
+def test_a_word_in_another_channel_costs_no_sample(read, row, word):
+    lines = rows("{t},{x},0.{n}").splitlines()
+    lines[row] = f"{lines[row].rpartition(',')[0]},{word}"
+    recording = read("\n".join(["time,a,b", *lines]), channel="a")
+    np.testing.assert_allclose(recording.signal, SIGNAL[:100], rtol=1e-6)
+
+
+def test_a_long_file_loses_its_footer_and_nothing_else(read):
+    signal = np.tile(SIGNAL, 30)
+    text = "fs=1000\n" + "\n".join(map(str, signal)) + "\n\nMean: 0.5\n"
+    np.testing.assert_allclose(read(text).signal, signal, rtol=1e-6)
+
+
+@pytest.mark.parametrize(
+    ("text", "options", "channel"),
+    [
+        (b"a,b\nno header,at all\n1,5\n2,7\n1,6\n", "header=1", "b"),
+        (b"9;9\n9;9\n1;5\n2;7\n1;6\n", "start=3", "2"),
+        (b"3,5\n2,7\n1,6\n", "separator=comma", "2"),
+        (b"5,0\n7,0\n6,0\n", "decimal=comma", None),
+        ("Ось;b\n5;1\n7;2\n6;1\n".encode("cp1251"), "encoding=cp1251", "Ось"),
+        (b"x,label\n5,0\n7,1\n6,0\n", "label=none", "x"),
+    ],
+)
+def test_options_overrule_the_reader(tmp_path, text, options, channel):
+    (tmp_path / "a.csv").write_bytes(text)
+    recording = read_recording(f"{tmp_path}/a.csv[{options}]", channel=channel, sample_rate=1000)
+    assert recording.signal.tolist() == [5, 7, 6]
+
+
+@pytest.mark.parametrize(
+    ("name", "message"),
+    [
+        ("a.npy[header=2]", "header has no effect"),
+        ("a.npy[layout=rows]", "no matrix"),
+        ("a.npy[layot=rows]", "Did you mean 'layout'"),
+        ("a.npy[layout=row]", "Did you mean 'rows'"),
+        ("a.npy[label=y]", "Unknown label column"),
+        ("a.npy[start=0]", "number of a line"),
+    ],
+)
+def test_an_option_without_effect_is_an_error(tmp_path, name, message):
+    np.save(tmp_path / "a.npy", SIGNAL)
+    with pytest.raises(InputError, match=message):
+        read_recording(tmp_path / name, sample_rate=1000)

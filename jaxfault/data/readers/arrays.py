@@ -1,86 +1,74 @@
-"""MATLAB and NumPy files: trees of named arrays and numbers."""
+"""MATLAB, NumPy and HDF5 files."""
 
-import atexit
-from collections.abc import Iterator
-from concurrent.futures import BrokenExecutor
-from functools import cache
+import zipfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from jaxfault.common.errors import InputError
-from jaxfault.data.readers.columns import Column, Values, table_columns
-from jaxfault.data.readers.limits import MAX_BYTES, MAX_COLUMNS, refuse_past
+from jaxfault.data.readers.columns import Part
+from jaxfault.data.readers.isolated import in_another_process
+from jaxfault.data.readers.limits import MAX_BYTES, refuse_packed, refuse_past
+from jaxfault.data.readers.options import ReadOptions
+from jaxfault.data.readers.trees import tree_parts
 
 
-def read_matlab(path: Path) -> list[Column]:
-    try:
-        variables = _matlab_process().submit(_read_mat, path.absolute()).result()
-    except BrokenExecutor:
-        _matlab_process.cache_clear()
-        raise InputError("it is damaged, or too large for memory. Save it again.") from None
-    # Only v5 files have this entry. A v7.3 file's variables come in an order that varies by run.
-    ordered = "__header__" in variables
-    return _columns(_leaves("", variables, ordered=ordered))
-
-
-@cache
-def _matlab_process() -> Any:
-    """SciPy's parser can crash on a damaged file, which must not end the other files' run."""
-    from loky import ProcessPoolExecutor
-
-    process = ProcessPoolExecutor(1, env={"PYTHONWARNINGS": "ignore", "PYTHONFAULTHANDLER": ""})
-    atexit.register(process.shutdown)
-    return process
+def read_matlab(path: Path, options: ReadOptions) -> list[Part]:
+    return tree_parts(in_another_process(_read_mat, path.absolute()), options)
 
 
 def _read_mat(path: Path) -> Any:
     from pymatreader import read_mat
 
-    return read_mat(path)
+    variables = read_mat(path)
+    # Only v5 files have this entry. A v7.3 file's variables come in an order that varies by run.
+    return variables if "__header__" in variables else _sorted(variables)
 
 
-def read_numpy(path: Path) -> list[Column]:
+def _sorted(tree: Any) -> Any:
+    if isinstance(tree, dict):
+        return {key: _sorted(tree[key]) for key in sorted(tree)}
+    return list(map(_sorted, tree)) if isinstance(tree, list) else tree
+
+
+def read_numpy(path: Path, options: ReadOptions) -> list[Part]:
     with path.open("rb") as file:
         magic = file.read(6)
-        if magic.startswith(b"PK"):
-            file.seek(0)
-            with np.load(file, allow_pickle=False) as archive:
-                unpacked = sum(entry.file_size for entry in archive.zip.infolist())
-                refuse_past(MAX_BYTES, unpacked, "bytes once unpacked")
-                return _columns(_leaves("", dict(archive)))
-    if magic != np.lib.format.MAGIC_PREFIX:
-        raise InputError("it is not a NumPy file. Save the samples with numpy.save.")
-    return _columns(_leaves("", np.load(path, mmap_mode="r", allow_pickle=False)))
+    if magic == np.lib.format.MAGIC_PREFIX:
+        return tree_parts(np.load(path, mmap_mode="r", allow_pickle=False), options)
+    if not zipfile.is_zipfile(path):
+        raise InputError("it is not a whole NumPy file. Save the samples with numpy.save.")
+    refuse_packed(MAX_BYTES, path)
+    with np.load(path, allow_pickle=False) as archive:
+        return tree_parts(dict(archive), options)
 
 
-def _leaves(name: str, value: Any, *, ordered: bool = True) -> Iterator[tuple[str, Values]]:
-    """Every array and number below `value`, under names like `rig.sensors[2].data`."""
-    if isinstance(value, np.ndarray) and value.dtype.names:
-        value = {field: value[field] for field in value.dtype.names}
-    if isinstance(value, dict):
-        for key in value if ordered else sorted(value):
-            yield from _leaves(f"{name}.{key}" if name else key, value[key], ordered=ordered)
-    elif isinstance(value, list):
-        for number, item in enumerate(value, 1):
-            yield from _leaves(f"{name}[{number}]", item, ordered=ordered)
-    elif isinstance(value, np.ndarray | np.number | int | float):
-        yield name, np.squeeze(value)
+def read_hdf5(path: Path, options: ReadOptions) -> list[Part]:
+    return tree_parts(in_another_process(_read_hdf5, path.absolute()), options)
 
 
-def _columns(leaves: Iterator[tuple[str, Values]]) -> list[Column]:
-    table: list[tuple[str, Values]] = []
-    numbers: dict[str, float] = {}
-    for name, array in leaves:
-        if array.dtype.kind not in "iufcmM" or array.size == 0:
-            continue
-        if array.ndim == 0 and array.dtype.kind in "iuf":
-            numbers[name] = float(array)
-        elif array.ndim == 1:
-            table.append((name, array))
-        elif array.ndim == 2:
-            vectors = array.T if array.shape[0] >= array.shape[1] else array
-            refuse_past(MAX_COLUMNS, len(vectors), "columns")
-            table += [(name and f"{name}[{n}]", each) for n, each in enumerate(vectors, 1)]
-    return table_columns(table, numbers=numbers)
+def _read_hdf5(path: Path) -> dict[str, Any]:
+    """Data sets and attributes by their dotted paths. Links to other files are not followed."""
+    import h5py
+
+    with h5py.File(path, "r") as file:
+        nodes = {"": file}
+        file.visititems(lambda name, node: nodes.update({name.replace("/", "."): node}))
+        sets = {
+            name: node
+            for name, node in nodes.items()
+            if isinstance(node, h5py.Dataset)
+            and node.size
+            and not (node.external or node.is_virtual)
+        }
+        refuse_past(MAX_BYTES, sum(each.nbytes for each in sets.values()), "bytes once unpacked")
+        tree = {
+            name: np.asarray(each[()], "S" if h5py.check_string_dtype(each.dtype) else None)
+            for name, each in sets.items()
+        }
+        for name, node in nodes.items():
+            for key, value in node.attrs.items():
+                if np.size(value) == 1 and np.asarray(value).dtype.kind in "iuf":
+                    tree.setdefault(f"{name}.{key}".lstrip("."), value)
+        return tree

@@ -7,33 +7,41 @@ import numpy as np
 from numpy.typing import NDArray
 
 from jaxfault.common.arrays import Floats
-from jaxfault.data.readers.rates import PLAUSIBLE_HERTZ, RateClue, roundest
+from jaxfault.data.readers.rates import COARSEST, PLAUSIBLE_HERTZ, RateClue, roundest
 
 _UNITS = {
-    1.0: r"s|secs?|seconds?",
-    1e-3: r"ms|msecs?|millis|milliseconds?",
+    1.0: r"s|secs?|seconds?|sek|\u0441|秒",
+    1e-3: r"ms|msecs?|millis|milliseconds?|мс|毫秒",
     1e-6: r"[uµμ]s|[uµμ]secs?|micros|microseconds?",
     1e-9: r"ns|nsecs?|nanos|nanoseconds?",
     60.0: r"mins?|minutes?",
 }
 _ALWAYS_TIME = {"time", "timestamp", "datetime", "date"}
 _TIME_WORDS = _ALWAYS_TIME | {"t", "ts", "times", "timestamps", "elapsed", "zeit", "tout"}
+_OTHER_AXES = {"deg", "degrees", "rad", "angle", "rev", "m", "mm", "distance", "position"}
+_FREQUENCY = re.compile(r"k?hz|cpm|f|fre[qck]u?(en.*|s)?|fréq.*|orders?|частота|.*(频率|周波数).*")
 _FEWEST_TO_JUDGE = 8
-_COARSEST = 2e-3
 
 
-def _words(name: str) -> list[str]:
+def words_of(name: str) -> list[str]:
     return re.findall(r"[^\W\d_]+", re.sub(r"(?<=[a-z]{2})(?=[A-Z])", " ", name).lower())
 
 
 def _unit(name: str) -> float | None:
-    """Seconds per unit, if the name ends in a unit of time ("m/s" does not)."""
-    last = "".join(_words(name)[-1:]) if "/" not in name or _says_time(name) else ""
-    return next((size for size, names in _UNITS.items() if re.fullmatch(names, last)), None)
+    """Seconds per unit, if the name has a unit of time ("m/s" is none)."""
+    words = words_of(name)[::-1] if _says_time(name) else words_of(name)[-1:] * ("/" not in name)
+    sizes = (size for word in words for size, unit in _UNITS.items() if re.fullmatch(unit, word))
+    return next(sizes, None)
 
 
 def _says_time(name: str) -> bool:
-    return name == "X_Value" or not _TIME_WORDS.isdisjoint(_words(name))
+    return name == "X_Value" or not _TIME_WORDS.isdisjoint(words_of(name))
+
+
+def says_frequency(name: str) -> bool:
+    words = words_of(name.rpartition(".")[2])
+    is_speed = not {"speed", "shaft", "motor", "rotation"}.isdisjoint(words)  # in a run-up
+    return any(map(_FREQUENCY.fullmatch, words)) and not (is_speed or _says_time(name))
 
 
 def is_axis(name: str, values: NDArray[Any], *, alone: bool) -> bool:
@@ -41,7 +49,7 @@ def is_axis(name: str, values: NDArray[Any], *, alone: bool) -> bool:
 
     The name alone does not do: CWRU calls a signal `X105_DE_time`.
     """
-    if values.dtype.kind in "mM" or "".join(_words(name)) in {*_ALWAYS_TIME, "index"}:
+    if values.dtype.kind in "mM" or "".join(words_of(name)) in {*_ALWAYS_TIME, "index"}:
         return True
     if (alone or len(values) < _FEWEST_TO_JUDGE) and not _says_time(name):
         return False
@@ -52,8 +60,15 @@ def is_axis(name: str, values: NDArray[Any], *, alone: bool) -> bool:
     return bool(rises > 20 * falls and (_says_time(name) or rises > len(head) / 1000 + 1))
 
 
-def clock_clues(name: str, values: NDArray[Any], source: str) -> list[RateClue]:
-    """What an axis says about the rate. `name` is empty where the file has no header."""
+def clock_clues(
+    name: str, values: NDArray[Any], source: str, first: bool = False
+) -> list[RateClue]:
+    """What an axis says about the rate. `name` is empty where the file has no header.
+
+    A table's `first` column is a time in any language, unless it is named as something else.
+    """
+    if first and not _says_time(name) and _unit(name) is None:
+        name = "" if _OTHER_AXES.isdisjoint(words_of(name)) else name
     unit = _unit(name)
     if values.dtype.kind in "mM":
         values, unit = (values - values[0]) / np.timedelta64(1, "s"), 1.0
@@ -81,11 +96,11 @@ def clock_clues(name: str, values: NDArray[Any], source: str) -> list[RateClue]:
         return [RateClue(source, rough, 0.25, "is not evenly spaced", jumps)]
 
     units = [unit] if unit else [1.0, 1e-3, 1e-6, 1e-9]
-    readings = tuple(roundest(1 / (step * each), min(tolerance, _COARSEST)) for each in units)
+    readings = tuple(roundest(1 / (step * each), min(tolerance, COARSEST)) for each in units)
     if unit is None and not PLAUSIBLE_HERTZ[0] <= readings[0] <= PLAUSIBLE_HERTZ[1]:
         doubt = f"advances by {step:.6g} and names no unit, as 'time (ms)' would"
         return [RateClue(source, readings, tolerance, doubt)]
-    return [RateClue(source, readings, tolerance, "is too coarse" if tolerance > _COARSEST else "")]
+    return [RateClue(source, readings, tolerance, "is too coarse" if tolerance > COARSEST else "")]
 
 
 def _rounding(values: NDArray[Any]) -> float:

@@ -8,7 +8,6 @@ from difflib import get_close_matches
 
 from jaxfault.common.errors import InputError
 from jaxfault.data.readers.delimited import (
-    SEPARATORS,
     may_be_thousands,
     split_fields,
     tidy_fields,
@@ -34,7 +33,7 @@ def find_header(lines: list[str]) -> tuple[int, str] | None:
         if "path" not in line.lower():
             continue
         # A header of one column splits alike on all; commas then belong to the file names.
-        separator = max(SEPARATORS, key=lambda each: _known_columns(line, each))
+        separator = max(";\t|,", key=lambda each: _known_columns(line, each))
         if "path" in map(_column_name, split_fields(line, separator)):
             return index, separator
     return None

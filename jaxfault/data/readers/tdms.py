@@ -6,11 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 
 from jaxfault.common.errors import InputError
-from jaxfault.data.readers.columns import Channel, Column, table_columns
+from jaxfault.data.readers.columns import Channel, Part, Table, Vector, table_columns
+from jaxfault.data.readers.options import ReadOptions
 from jaxfault.data.readers.rates import step_clue
 
 
-def read_tdms(path: Path) -> list[Column]:
+def read_tdms(path: Path, _: ReadOptions) -> list[Part]:
     from nptdms import TdmsFile
     from nptdms.log import log_manager
 
@@ -21,11 +22,12 @@ def read_tdms(path: Path) -> list[Column]:
         raise InputError("it was cut off in the middle of its data. Copy or export it again.")
     channels = [channel for group in file.groups() for channel in group.channels()]
     uses = Counter(channel.name for channel in channels)
-    columns = table_columns([(f"{each.group_name}.{each.name}", each[:]) for each in channels])
+    vectors = [Vector(f"{each.group_name}.{each.name}", each[:]) for each in channels]
+    columns = table_columns(Table(vectors))
     for index, (channel, column) in enumerate(zip(channels, columns, strict=True)):
         # LabVIEW writes a step of 1 for data that has no timing.
         step = float(channel.properties.get("wf_increment", 1))
         if isinstance(column, Channel) and step != 1:
             column = replace(column, clues=[*column.clues, step_clue("wf_increment", step)])
         columns[index] = replace(column, name=channel.name) if uses[channel.name] == 1 else column
-    return columns
+    return [Part(columns)]
