@@ -96,6 +96,12 @@ def test_a_misspelt_column_is_not_ignored(write, heading):
         read_manifest(write(f"path,label,{heading}\na.npy,x,800"))
 
 
+def test_a_space_may_group_thousands(write):
+    assert (
+        read_manifest(write("path,label,sample_rate\na.npy,x,12\xa0000"))[0].sample_rate == 12_000
+    )
+
+
 def test_flags_fill_only_empty_cells(write):
     path = write("path,label,channel,sample_rate\ntwo.npz,a,y,500\ntwo.npz,a\n")
     found = load_manifest(path, channel="x", sample_rate=900)

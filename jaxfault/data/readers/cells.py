@@ -32,7 +32,8 @@ def to_vector(name: str, cells: Any, decimal: str) -> Vector:
         mended = odd.str.replace("−", "-").str.replace(decimal, ".")
         values[odd.index] = pd.to_numeric(mended, errors="coerce").astype(np.float64)
     if values is None:
-        return Vector(name, np.asarray(cells.fillna("").astype(str), object))
+        codes, words = cells.factorize()  # An empty cell gets the code -1.
+        return Vector(name, np.array([*map(str, words), ""], object)[codes])
     unread = cells[values.isna() & cells.notna()].astype(str).str.strip()
     flaw = ""
     if len(bad := unread[~unread.str.lower().isin(_MISSING)]):

@@ -21,6 +21,7 @@ _TIME_WORDS = _ALWAYS_TIME | {"t", "ts", "times", "timestamps", "elapsed", "zeit
 _OTHER_AXES = {"deg", "degrees", "rad", "angle", "rev", "m", "mm", "distance", "position"}
 _FREQUENCY = re.compile(r"k?hz|cpm|f|fre[qck]u?(en.*|s)?|fréq.*|orders?|частота|.*(频率|周波数).*")
 _FEWEST_TO_JUDGE = 8
+_ENOUGH_TO_JUDGE = 100_000
 
 
 def words_of(name: str) -> list[str]:
@@ -53,7 +54,7 @@ def is_axis(name: str, values: NDArray[Any], *, alone: bool) -> bool:
         return True
     if (alone or len(values) < _FEWEST_TO_JUDGE) and not _says_time(name):
         return False
-    head = values[:100_000]
+    head = values[:_ENOUGH_TO_JUDGE]
     rises = np.count_nonzero(head[1:] > head[:-1])
     falls = np.count_nonzero(head[1:] < head[:-1])
     # A dead sensor that steps once is no clock.
@@ -75,12 +76,13 @@ def clock_clues(
     elif name and unit is None and not _says_time(name):
         return [RateClue(source, (), doubt="is not named as a time, as 'time (s)' would be")]
     if not np.isfinite(values).all():
-        return [RateClue(source, (), doubt="has empty cells")]
+        doubt = f"has no time for sample {np.argmin(np.isfinite(values)) + 1:,}"
+        return [RateClue(source, (), doubt=doubt)]
     elapsed = (values - values.min()).astype(np.float64)
     steps = np.diff(elapsed)
     if not (steps > 0).any():
         return [RateClue(source, (), doubt="does not advance")]
-    if unit is None and np.median(steps) == 1 and steps.min() > 0:
+    if unit is None and np.median(steps[:_ENOUGH_TO_JUDGE]) == 1 and steps.min() > 0:
         return []  # It counts samples, whatever it is called.
 
     rounding = _rounding(values)
@@ -117,8 +119,9 @@ def _rounding(values: NDArray[Any]) -> float:
 
 def _jumps(steps: Floats, rounding: float) -> NDArray[np.bool_]:
     """The steps that go back, or further on than rounding and the usual jitter explain."""
-    usual = float(np.median(steps))
-    if usual > 0 and np.mean(np.abs(steps - usual) < 0.01 * usual) > 0.99:
+    last = steps[-_ENOUGH_TO_JUDGE:]
+    usual = float(np.median(last))
+    if usual > 0 and np.mean(np.abs(last - usual) < 0.01 * usual) > 0.99:
         rounding = 0.0  # The step is a whole number of grid units, so nothing was rounded.
-    longest = max(usual + rounding, float(np.quantile(steps, 0.9)))
+    longest = max(usual + rounding, float(np.quantile(last, 0.9)))
     return (steps < 0) | (steps > 1.5 * longest)

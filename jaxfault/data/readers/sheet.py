@@ -90,7 +90,7 @@ def read_numbers(cells: dict[str, str]) -> tuple[dict[str, float], list[str]]:
     for name in ("sample_rate", "rpm", *ORDERS):
         if not (text := cells.get(name)):
             continue
-        value = to_number(text)
+        value = to_number(re.sub(r"(?<=\d)\s(?=\d{3}\b)", "", text))  # 12 000 is unambiguous
         if value is None or not 0 < value < math.inf:
             faults.append(f"{name} is {text!r}. Give a plain positive number, or leave it empty.")
         elif name not in ORDERS and may_be_thousands(text):
