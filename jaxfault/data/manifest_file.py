@@ -123,7 +123,8 @@ def _locate(folder: Path, cell: str, faults: list[str]) -> tuple[Path, ReadOptio
     except InputError as error:
         faults.append(str(error))
         return folder / cell, NO_OPTIONS
-    forms = [relative, *(unicodedata.normalize(form, str(relative)) for form in ("NFC", "NFD"))]
+    name = str(relative)
+    forms = [name, unicodedata.normalize("NFC", name), unicodedata.normalize("NFD", name)]
     return next(
         (folder / each for each in forms if is_file(folder / each)), folder / relative
     ), options

@@ -71,6 +71,11 @@ class Recording:
 class PrecutWindow(Recording):
     """A row of a table of windows. Its neighbours may have been cut from the same recording."""
 
+    @property
+    def cut_from(self) -> tuple[str, str]:
+        """Its table, and the recording that it came from if the table names one."""
+        return self.name.rpartition("#")[0], self.trial
+
 
 def join_channels(
     names: Sequence[str], signals: Sequence[Floats], rates: Sequence[float]

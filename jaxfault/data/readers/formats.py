@@ -89,7 +89,7 @@ def _read_packed(path: Path, options: ReadOptions, folder: Path) -> list[Part]:
 def _in_memory(part: Part) -> Part:
     """Some channels are read from their file only on demand, and an unpacked file is soon gone."""
     columns = [
-        replace(each, read=partial(np.asarray, np.require(each.read(), requirements="WE")))
+        replace(each, read=partial(np.asarray, np.require(each.read(), requirements="W")))
         if isinstance(each, Channel)
         else each
         for each in part.columns

@@ -54,7 +54,7 @@ def _leaves(name: str, value: Any, titles: list[str]) -> Iterator[tuple[Vector, 
     if isinstance(value, np.ndarray) and value.dtype.names:
         value = {field: value[field] for field in value.dtype.names}
     if isinstance(value, dict):
-        listed = next((value[key] for key in value if letters_of(key) in _NAME_FIELDS), [])
+        listed: Any = next((value[key] for key in value if letters_of(key) in _NAME_FIELDS), [])
         several = isinstance(listed, list) or getattr(listed, "ndim", 0) == 1
         titles = [_title(item) for item in (listed[:MAX_CHANNELS] if several else [listed])]
         for key, item in value.items():

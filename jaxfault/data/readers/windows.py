@@ -11,7 +11,7 @@ import numpy as np
 from jaxfault.common.errors import InputError
 from jaxfault.data.readers.clock import words_of
 from jaxfault.data.readers.columns import Channel, Part, Table, Values, Vector
-from jaxfault.data.readers.facts import facts_at, is_categorical, named_label
+from jaxfault.data.readers.facts import fact_named, facts_at, is_categorical, named_label
 from jaxfault.data.readers.rates import named_clues
 from jaxfault.data.readers.stacked import changes_quickly
 
@@ -73,6 +73,7 @@ def row_label(beside: Sequence[Vector], option: str) -> Vector | None:
         each
         for each in beside
         if is_categorical(each.values)
+        and fact_named(each.name) not in ("recording", "bearing")
         and len(set(each.values.tolist())) < len(each.values)
         and (each.values.dtype.kind not in "iuf" or re.fullmatch(r"(?i)y(_\w+)?|\d*", each.name))
     ]
@@ -89,6 +90,9 @@ def window_parts(
     ]
     numeric = [each for each in beside.vectors if each.values.dtype.kind in "iuf"]
     rates = [each for each in numeric if named_clues(each.name, 1)]
+    # A column such as `file` says which rows were cut from one recording, if its values repeat.
+    sources = [each for each in beside.vectors if fact_named(each.name) == "recording"]
+    sources = [each for each in sources if len(set(each.values.tolist())) < len(each.values)]
     parts = []
     for row in range(len(matrices[0].values)):
         own = clues + [c for e in rates for c in named_clues(e.name, float(e.values[row]))]
@@ -96,14 +100,9 @@ def window_parts(
             Channel(each.name or "samples", partial(_unpadded, each.values[row]), own, each.flaw)
             for each in matrices
         ]
-        parts.append(
-            Part(
-                channels,
-                f"{title} row {row + 1}".strip(),
-                facts_at(row, label, beside.vectors),
-                True,
-            )
-        )
+        facts = facts_at(row, label, beside.vectors)
+        facts["trial"] = " ".join(str(each.values[row]) for each in sources)
+        parts.append(Part(channels, f"{title} row {row + 1}".strip(), facts, is_window=True))
     return parts
 
 
