@@ -9,6 +9,7 @@ from jaxfault.cli import benchmarking, data, fitting, predicting, profiling
 from jaxfault.cli.output import say
 from jaxfault.common.errors import InputError
 from jaxfault.common.garbage import collect_seldom
+from jaxfault.common.signals import stopping_quietly
 
 app = typer.Typer(
     help="Benchmark bearing fault diagnosis methods, and run them on your own recordings.",
@@ -51,7 +52,8 @@ app.add_typer(data.app, name="data")
 def main() -> None:
     collect_seldom()
     try:
-        app(prog_name="jaxfault")
+        with stopping_quietly():
+            app(prog_name="jaxfault")
     except InputError as error:
         say(f"Error: {error}")
         sys.exit(2)

@@ -2,7 +2,7 @@
 
 import os
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 
@@ -13,12 +13,25 @@ def replacing(path: Path) -> Iterator[Path]:
     # Readers of a folder of Parquet files pass over names that begin with a dot.
     draft = path.with_name(f".{os.getpid()}.{path.name}")
     try:
-        yield draft
-        with draft.open("rb+") as file:
-            os.fsync(file.fileno())
-        draft.replace(path)
+        with naming(path):
+            yield draft
+            with draft.open("rb+") as file:
+                os.fsync(file.fileno())
+            draft.replace(path)
     finally:
-        draft.unlink(missing_ok=True)
+        with suppress(OSError):
+            draft.unlink()
+
+
+@contextmanager
+def naming(path: Path) -> Iterator[None]:
+    """Have an error in writing name `path`. That of a full disk names no file by itself."""
+    try:
+        yield
+    except OSError as error:
+        if error.errno is None or not str(error.filename or path).endswith(path.name):
+            raise
+        raise OSError(error.errno, os.strerror(error.errno), str(path)) from None
 
 
 def write_text(path: Path, text: str) -> None:

@@ -1,6 +1,5 @@
 """Where and how precisely JAX computes."""
 
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from contextvars import ContextVar
@@ -9,10 +8,10 @@ from typing import Any, Literal, Self
 import jax
 from jax.sharding import Mesh
 
-from jaxfault.common.cache import cache_folder
 from jaxfault.common.choices import Device, Precision
 from jaxfault.common.errors import InputError
 from jaxfault.common.settings import Settings
+from jaxfault.engine.program_cache import keep_compiled_programs
 
 _MATMUL_PRECISION = {"float32": "highest", "tf32": "high", "bfloat16": "BF16_BF16_F32"}
 
@@ -62,10 +61,7 @@ class Compute(Settings):
     @contextmanager
     def activated(self) -> Iterator[None]:
         """Compute this way inside the block, and keep compiled programs between runs."""
-        if "JAX_COMPILATION_CACHE_DIR" not in os.environ:
-            folder = cache_folder() / "xla"
-            jax.config.update("jax_compilation_cache_dir", str(folder))
-        jax.config.update("jax_persistent_cache_min_compile_time_secs", 0)
+        keep_compiled_programs()
         token = _current.set(self)
         try:
             with jax.default_device(self.devices()[0]):

@@ -13,6 +13,7 @@ import loky
 import psutil
 
 from jaxfault.common.garbage import collect_seldom
+from jaxfault.common.signals import starting_workers
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -52,8 +53,13 @@ class Workers:
         # With cores to spare, the system places workers better than we can: it sees other runs.
         self._cores: list[int | None] = [*cores] if len(cores) == count else [None] * count
         self._executors = [_executor(core) for core in self._cores]
-        for executor in self._executors:
-            executor.submit(id, preload)
+        try:
+            with starting_workers():
+                for executor in self._executors:
+                    executor.submit(id, preload)
+        except BaseException:
+            self.__exit__(None, None, None)
+            raise
 
     def __len__(self) -> int:
         return len(self._executors)
@@ -111,7 +117,8 @@ class Workers:
             return self._executors[worker].submit(*call)
         except loky.process_executor.TerminatedWorkerError:  # in its last job, or while idle
             self._executors[worker] = _executor(self._cores[worker])
-            return self._executors[worker].submit(*call)
+            with starting_workers():
+                return self._executors[worker].submit(*call)
 
 
 def _executor(core: int | None) -> Any:

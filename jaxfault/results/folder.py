@@ -12,18 +12,10 @@ from pydantic import ValidationError
 
 from jaxfault.common.atomic import write_text
 from jaxfault.common.errors import InputError
+from jaxfault.results import contents
 from jaxfault.results.identity import Identity
 from jaxfault.results.record import FitRecord, RunRecord, family
-
-_FILES = (
-    "run.json",
-    "scores.csv",
-    "counts.parquet",
-    "fits.parquet",
-    "examples.parquet",
-    "report.html",
-)
-_FOLDERS = ("fits", "predictions", "embeddings", "figures", "slurm", ".scratch")
+from jaxfault.results.run import load_run
 
 
 @dataclass(frozen=True)
@@ -35,7 +27,7 @@ class RunFolder:
         return self.path / "fits" / f"{key}.json"
 
     def finished_keys(self) -> set[str]:
-        return {file.stem for file in self.path.glob("fits/[!.]*.json")} - {self._identity.stem}
+        return {f.stem for f in contents.fit_files(self.path / "fits") if f.suffix == ".json"}
 
     def finished_fits(self) -> dict[str, FitRecord]:
         keys = sorted(self.finished_keys())
@@ -65,9 +57,13 @@ class RunFolder:
     def conflict(self, identity: Identity) -> str:
         """Why a run with this identity cannot add to the folder; empty if it can."""
         if self._identity.exists():
-            changed = self._held().difference(identity)
+            try:
+                changed = self._held().difference(identity)
+            except ValidationError:
+                return "a run whose fits/identity.json is damaged"
             return f"another run, which differs in {changed}" if changed else ""
-        taken = [name for name in _FILES + _FOLDERS[1:] if (self.path / name).exists()]
+        names = (*contents.SUMMARIES, *contents.SUBFOLDERS[1:], self.scratch.name)
+        taken = [name for name in names if (self.path / name).exists()]
         taken += ["fits"] * any(self.path.glob("fits/[!.]*"))
         return f"{', '.join(taken)}, which this run did not write" if taken else ""
 
@@ -109,12 +105,12 @@ class RunFolder:
 
     def _take_over(self, identity: Identity, overwrite: bool, say: Callable[[str], None]) -> None:
         if overwrite and self._holds_a_run():
-            for name in reversed(_FOLDERS):  # the identity goes last, in case this is cut short
-                if name == "fits":
-                    for file in _FILES:
-                        (self.path / file).unlink(missing_ok=True)
-                shutil.rmtree(self.path / name, ignore_errors=True)
+            for file in contents.own_files(self.path):
+                file.unlink(missing_ok=True)
+            # One step from the old identity to the new, or a user's files would be in the way.
+            write_text(self._identity, identity.model_dump_json(indent=1))
         self.check(identity)
+        self._discard_damaged(say)
         held = self._held() if self._identity.exists() else identity
         if held.scoring != identity.scoring:
             where = self._set_aside(None)
@@ -125,9 +121,15 @@ class RunFolder:
         write_text(self._identity, held.extended(identity).model_dump_json(indent=1))
         # What a killed run left behind.
         shutil.rmtree(self.scratch, ignore_errors=True)
-        for name in _FOLDERS:
-            for draft in (self.path / name).glob(".[0-9]*.*"):
-                draft.unlink()
+        for draft in contents.drafts(self.path):
+            draft.unlink()
+
+    def _discard_damaged(self, say: Callable[[str], None]) -> None:
+        for file in list(filter(contents.is_cut_short, contents.reused_files(self.path))):
+            drawn = file.suffix in (".pdf", ".html")
+            (self.path / "report.html" if drawn else self.record(file.stem)).unlink(missing_ok=True)
+            file.unlink(missing_ok=True)
+            say(f"{file} was damaged, and is removed so that it can be made again.")
 
     def _set_aside(self, methods: set[str] | None) -> Path | None:
         """Move these methods' fits, or all, to a run folder of their own, if there are any."""
@@ -138,10 +140,10 @@ class RunFolder:
         folders = (self.path / "earlier" / str(number) for number in count(1))
         aside = next(folder for folder in folders if not folder.exists())
         aside.mkdir(parents=True)
-        for file in filter(Path.exists, (self.path / name for name in _FILES)):
+        for file in filter(Path.exists, (self.path / name for name in contents.SUMMARIES)):
             shutil.copy2(file, aside)
         if (summary := self.path / "run.json").exists():
-            record = RunRecord.model_validate_json(summary.read_bytes())
+            record = load_run(self.path).record
             write_text(summary, record.without(methods).model_dump_json(indent=1))
         places = self.predictions, self.embedding, self.weights, self.record
         for file in filter(Path.exists, (place(key) for key in keys for place in places)):

@@ -113,6 +113,8 @@ class RunRecord(BaseModel):
     train_windows: int
     failures: list[Failure]
     invocations: list[Invocation]
+    score_rows: int | None = None
+    """How many scores.csv has, which shows if it is cut. The first release did not count them."""
 
     def without(self, methods: set[str] | None) -> "RunRecord":
         """As if these methods, or all, had never run."""

@@ -12,6 +12,7 @@ from pydantic import ValidationError
 from jaxfault.common.atomic import replacing, write_text
 from jaxfault.common.errors import InputError
 from jaxfault.common.spreadsheet import as_text, from_text
+from jaxfault.results.contents import fit_files, is_cut_short
 from jaxfault.results.record import FORMAT, FitRecord, RunRecord
 
 SCORE_COLUMNS = ["method", "task", "seed", "metric", "value"]
@@ -41,6 +42,8 @@ class Run:
         scores = self._table(
             "scores.csv", partial(pd.read_csv, usecols=SCORE_COLUMNS, dtype=types, na_filter=False)
         )
+        if self._is_cut(scores):
+            raise self._fault("has a damaged scores.csv")
         return scores.assign(task=scores.task.map(from_text))
 
     @cached_property
@@ -53,14 +56,32 @@ class Run:
         """A row a fit, as `FitRecord`, with columns such as `seconds.training` for its tables."""
         return self._table("fits.parquet", pd.read_parquet)
 
+    def artifacts(self, name: str) -> list[Path]:
+        """The Parquet files in predictions/ or embeddings/, or examples.parquet, if it has any."""
+        place = self.path / name
+        files = [place] if place.is_file() else fit_files(place)
+        for file in filter(is_cut_short, files):
+            raise self._fault(f"has a damaged {file.relative_to(self.path)}")
+        return files
+
     def _table(self, name: str, read: Callable[[Path], pd.DataFrame]) -> pd.DataFrame:
         try:
             return read(self.path / name)
         except FileNotFoundError:
-            fault = f"lacks {name}"
+            raise self._fault(f"lacks {name}") from None
         except ValueError:
-            fault = f"has a damaged {name}"
-        raise InputError(f"{self.path} {fault}. Run its command again to restore it.")
+            raise self._fault(f"has a damaged {name}") from None
+
+    def _is_cut(self, scores: pd.DataFrame) -> bool:
+        if not (self.path / "scores.csv").read_bytes().endswith((b"\n", b"\r")):
+            return True
+        if self.record.score_rows is not None:
+            return len(scores) < self.record.score_rows
+        scored = len(scores.drop_duplicates(["method", "task", "seed"]))
+        return bool(len(self.fits)) and scored < sum(map(len, self.fits.tasks))
+
+    def _fault(self, fault: str) -> InputError:
+        return InputError(f"{self.path} {fault}. Run its command again to restore it.")
 
 
 def load_run(path: str | Path) -> Run:
@@ -104,5 +125,6 @@ def save_run(path: Path, record: RunRecord, fits: Sequence[FitRecord]) -> Run:
     ):
         with replacing(path / name) as draft:
             frame.to_parquet(draft, index=False, compression="zstd")
+    record = record.model_copy(update={"score_rows": len(table)})
     write_text(path / "run.json", record.model_dump_json(indent=1) + "\n")
     return Run(path, record)

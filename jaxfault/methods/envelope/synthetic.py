@@ -12,8 +12,7 @@ import numpy as np
 from scipy import fft
 
 from jaxfault.common.arrays import Floats, Ints
-from jaxfault.common.atomic import replacing
-from jaxfault.common.cache import cache_folder
+from jaxfault.common.cache import cached_arrays
 from jaxfault.data.recording import FaultOrders
 from jaxfault.methods.envelope.fault_lines import fault_features, line_height
 
@@ -52,13 +51,8 @@ def _kept_synthetic_rows() -> tuple[Floats, Ints]:
     """They take ten seconds, so they are kept on disk, under a digest of their code."""
     files = (Path(__file__).with_name(f"{n}.py") for n in ("synthetic", "fault_lines", "spectra"))
     digest = sha256(b"".join(file.read_bytes() for file in files)).hexdigest()[:16]
-    path = cache_folder() / f"synthetic-{digest}.npz"
-    if not path.exists():
-        features, labels = synthetic_rows(_SIMULATED_ROWS)
-        with replacing(path) as draft:
-            np.savez(draft, features=features, labels=labels)
-    with np.load(path) as kept:
-        return kept["features"], kept["labels"]
+    features, labels = cached_arrays(f"synthetic-{digest}", lambda: synthetic_rows(_SIMULATED_ROWS))
+    return features, labels
 
 
 def synthetic_rows(count: int) -> tuple[Floats, Ints]:

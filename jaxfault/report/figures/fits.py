@@ -69,7 +69,7 @@ def _losses(study: Study) -> Figures:
 
 
 def _roc_curves(study: Study) -> Figures:
-    files = sorted(map(str, study.run.path.glob("predictions/[!.]*.parquet")))
+    files = list(map(str, study.run.artifacts("predictions")))
     if not files:
         return
     field = pyarrow.dataset.field
@@ -105,7 +105,7 @@ def roc_curve(known: Floats, hidden: Floats) -> tuple[Floats, Floats]:
 
 def _embeddings(study: Study) -> Figures:
     files = {}
-    for file in sorted(study.run.path.glob("embeddings/[!.]*.parquet")):
+    for file in study.run.artifacts("embeddings"):
         (owner,) = pyarrow.parquet.read_table(file, columns=["part", "method"])[:1].to_pylist()
         files[owner["part"], owner["method"]] = file
     for method in study.illustrated:

@@ -25,10 +25,9 @@ def run_galleries(run: Run) -> Iterator[Gallery]:
 
 
 def _examples(study: Study) -> Figures:
-    file = study.run.path / "examples.parquet"
-    if not file.is_file():
+    if not (files := study.run.artifacts("examples.parquet")):
         return
-    examples = pd.read_parquet(file)
+    examples = pd.read_parquet(files[0])
     tested = {machine for task in study.tasks for machine in task.machines}
     for data in study.part.data:
         own = examples[(examples.part == study.part.name) & (examples.machine == data.machine)]

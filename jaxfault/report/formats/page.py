@@ -20,6 +20,7 @@ from jaxfault.report.figures.scores import score_galleries
 from jaxfault.report.outline import outline
 from jaxfault.report.study import Study
 from jaxfault.report.tables.table import sentences
+from jaxfault.results.contents import note_drawn
 from jaxfault.results.run import Run
 
 _PIXELS_AN_INCH = 100
@@ -89,7 +90,8 @@ class _Press:
             stem = "-".join(re.findall(r"[a-z0-9]+", name.lower()))[:_LONGEST_FILE_STEM]
             self.taken[stem] += 1
             repeat = f"_{self.taken[stem]}" if self.taken[stem] > 1 else ""
-            save_figure(figure, self.folder / f"{stem}{repeat}.pdf")
+            note_drawn(file := self.folder / f"{stem}{repeat}.pdf")
+            save_figure(figure, file)
         return {
             "name": name,
             "svg": base64.b64encode(drawing.getvalue()).decode("ascii"),

@@ -4,6 +4,7 @@ from abc import ABC, abstractmethod
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, nullcontext
 
+from jaxfault.common.atomic import naming
 from jaxfault.engine.device import Compute
 from jaxfault.engine.workers import Chore, Workers, worker_count
 from jaxfault.results.folder import RunFolder
@@ -83,7 +84,8 @@ def carry_out(
     here = _this_machine(compute, len(waiting), meanwhile)
     with nullcontext(placement) if placement else here as place:
         for name in dict.fromkeys(fit.table for fit in waiting):
-            plan.tables[name].write(folder.scratch / name)
+            with naming(folder.scratch / name):
+                plan.tables[name].write(folder.scratch / name)
         # First whatever others start from.
         for phase in (
             [f for f in waiting if not f.pretrained],
