@@ -61,13 +61,18 @@ def open_recordings(
 ) -> Iterator[tuple[str, Loader]]:
     """What follows the file's name in each recording's, and a way to read it.
 
-    `label` names the file's class, unless it has several of its own. What is wrong with the whole
-    file is raised at once, and not again for each recording.
+    `label` is the class that the file is listed under. What is wrong with the whole file is raised
+    at once, and not again for each recording.
     """
     with blaming(file):
         parts = read_parts(file, options)
+        if label and len({part.facts.get("label") for part in parts}) > 1:
+            raise InputError(
+                f"it is listed as {label!r}, but {contents(parts)} Give it by itself or loose in "
+                "a folder, or add [label=none] after its path if those are no classes."
+            )
         _choose(parts[0], channel, sample_rate)
-    if label and len({part.facts.get("label") for part in parts}) == 1:
+    if label:
         parts = [replace(part, facts={**part.facts, "label": label}) for part in parts]
     parts.reverse()
     while parts:

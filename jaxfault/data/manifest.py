@@ -94,7 +94,7 @@ def find_inputs(
         yield str(source), "", partial(fail, error)
         return
     for row in rows:
-        for suffix, load in row.loaders():
+        for suffix, load in replace(row, label="").loaders():
             yield row.path + suffix, row.channel or "", load
 
 

@@ -94,6 +94,18 @@ def test_two_recordings_of_one_class_are_not_joined(tmp_path, parting, labels):
     assert [(each.label, each.sample_rate) for each in found] == [(n, 1000) for n in "0033"]
 
 
+@pytest.mark.parametrize("header", ["", "x,Status"])
+def test_a_last_column_of_codes_is_a_label_and_no_listing_overrules_it(tmp_path, header):
+    table = np.c_[LONG.ravel(), np.repeat(range(4), 3000)]
+    np.savetxt(tmp_path / "a.csv", table, "%g", ",", header=header)
+    assert [r.label for r in load_manifest(tmp_path / "a.csv", sample_rate=1000)] == list("0123")
+    (manifest := tmp_path / "m.csv").write_text("path,label,channel\na.csv,inner,1")
+    with pytest.raises(InputError, match="listed as 'inner', but it holds 4 recordings"):
+        list(load_manifest(manifest, sample_rate=1000))
+    manifest.write_text("path,label,channel\na.csv[label=none],inner,1")
+    assert [len(r.signal) for r in load_manifest(manifest, sample_rate=1000)] == [12_000]
+
+
 def test_a_table_states_bearings_conditions_and_speeds(tmp_path):
     facts = {"label": list("aabb"), "bearing": list("KLMN"), "condition": [0, 1, 0, 1], "rpm": 900}
     table = pd.DataFrame(facts).loc[np.repeat(range(4), 3000)].assign(x=LONG.ravel())

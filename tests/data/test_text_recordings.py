@@ -213,3 +213,20 @@ def test_an_option_without_effect_is_an_error(tmp_path, name, message):
     np.save(tmp_path / "a.npy", SIGNAL)
     with pytest.raises(InputError, match=message):
         read_recording(tmp_path / name, sample_rate=1000)
+
+
+@pytest.mark.parametrize(
+    "above",
+    [
+        ";Title, logger\n;Headers, time,Ax,Ay\n",
+        '"TOA5","rig","1"\n"TIMESTAMP","Ax","Ay"\n"TS","g","g"\n"","Smp","Smp"\n',
+        "Zeit,Ax,Ay\ns,m/s2,m/s2\n01.01.20 10:00,01.01.20 10:00,01.01.20 10:00\n"
+        + "dt =1 ms," * 3
+        + "\n",
+        "Motor,,Pump\nt,Ax,Ay\n",
+        "Legend,Ax,Ay\nOn/Off,ON,ON\n\nData\n",
+    ],
+)
+def test_the_names_are_found_among_other_rows(read, above):
+    recording = read(above + rows("{t},{x},1{n}e-{n}"), channel="Ax")
+    np.testing.assert_allclose(recording.signal, SIGNAL[:100], rtol=1e-6)

@@ -7,7 +7,7 @@ import numpy as np
 from jaxfault.common.errors import InputError
 from jaxfault.data.readers.columns import Part, Table, Vector
 from jaxfault.data.readers.options import ReadOptions
-from jaxfault.data.readers.tables import has_clock
+from jaxfault.data.readers.roles import has_clock
 from jaxfault.data.readers.windows import (
     MORE_THAN_CHANNELS,
     SHORTEST_WINDOW,

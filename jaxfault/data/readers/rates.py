@@ -22,7 +22,7 @@ _RATE_NAME = re.compile(
     r"|sampl(?:e|ing)(?:rate|freq|frequency))(?:in)?(?P<unit>[km]?(?:hz|sa?s|sps|samples+))?"
 )
 _STEP_NAME = re.compile(
-    r"(?:dt|delta[tx]|(?:x|wf)?increment|xincr|tinterval|hresolution|(?:time|xaxis)(?:step|delta)"
+    r"(?:dt|delta[tx]|(?:x|wf)?increment|xincr|tinc|t(?:ime)?interval|hresolution|(?:time|xaxis)(?:step|delta)"
     r"|sampl(?:e|ing)(?:interval|period))(?:in)?(?P<unit>[mµμun]?s|[mµμun]?sec|seconds?)?"
 )
 _PREFIXES = {"m": 1e-3, "µ": 1e-6, "μ": 1e-6, "u": 1e-6, "n": 1e-9}

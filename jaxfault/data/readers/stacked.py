@@ -9,8 +9,9 @@ from jaxfault.common.arrays import Ints
 from jaxfault.common.errors import InputError
 from jaxfault.data.readers.block import STAMP
 from jaxfault.data.readers.clock import is_axis
-from jaxfault.data.readers.columns import Part, Table, Values, Vector, table_columns
-from jaxfault.data.readers.facts import fact_named, facts_at, named_label
+from jaxfault.data.readers.columns import Part, Table, Values, Vector
+from jaxfault.data.readers.facts import fact_named, facts_at, is_categorical, named_label
+from jaxfault.data.readers.roles import has_clock, table_columns
 
 _SHORTEST = 64
 """A value that holds for fewer rows is an event or a flag, not the mark of a recording."""
@@ -28,8 +29,7 @@ def stacked_parts(table: Table, label_option: str) -> list[Part]:
             "[label=none] if that column is no label."
         )
     if not (label or label_option):
-        worded = (each for each in _marks(table, None) if each.values.dtype.kind not in "iuf")
-        label = next((each for each in worded if fact_named(each.name) in ("", "condition")), None)
+        label = _unnamed_label(table)
     marks = [] if label_option == "none" else _marks(table, label)
     if not (marks := [*marks, label] if label else marks):
         return [Part(table_columns(table))]
@@ -48,6 +48,22 @@ def stacked_parts(table: Table, label_option: str) -> list[Part]:
         name = f"rows {start + 1}-{stop}" if len(cuts) > 2 else ""
         parts.append(Part(table_columns(replace(table, vectors=vectors)), name, facts))
     return parts
+
+
+def _unnamed_label(table: Table) -> Vector | None:
+    """A column of words that last or, in a table with no clock, a last one of such small codes."""
+    for each in _marks(table, None):
+        if each.values.dtype.kind not in "iuf" and fact_named(each.name) in ("", "condition"):
+            return each
+    if len(table.vectors) < 2 or fact_named((last := table.vectors[-1]).name) not in (
+        "",
+        "condition",
+    ):
+        return None
+    is_code = last.values.dtype.kind in "iuf" and is_categorical(last.values)
+    if not is_code or np.abs(last.values).max() >= 100 or any(map(has_clock, table.vectors[:-1])):
+        return None
+    return last if any(each is last for each in _marks(table, last)) else None
 
 
 def changes_quickly(values: Values) -> bool:

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from jaxfault.common.errors import InputError
-from jaxfault.data.readers.clock import clock_clues, is_axis
+from jaxfault.data.readers.clock import clock_clues
 from jaxfault.data.readers.columns import Part, Table, Vector
 from jaxfault.data.readers.delimited import to_number
 from jaxfault.data.readers.options import ReadOptions
 from jaxfault.data.readers.rates import RateClue
+from jaxfault.data.readers.roles import has_clock
 from jaxfault.data.readers.stacked import stacked_parts
 from jaxfault.data.readers.windows import (
     MORE_THAN_CHANNELS,
@@ -46,14 +47,6 @@ def table_parts(table: Table, options: ReadOptions) -> list[Part]:
     flaw = next((each.flaw for each in samples if each.flaw), "")
     matrix = Vector("", np.stack([each.values for each in samples], axis=1), flaw)
     return window_parts([matrix], Table(beside, [*table.clues, *_header_clues(samples)]), label)
-
-
-def has_clock(first: Vector) -> bool:
-    """Whether the rows are a sample apart. Windows may have times too, but further apart."""
-    if first.values.dtype.kind not in "iufmM" or not is_axis(first.name, first.values, alone=False):
-        return False
-    clues = clock_clues(first.name, first.values, "", first=True)
-    return any(clue.readings and clue.readings[0] >= 50 for clue in clues)
 
 
 def _transposed(samples: Sequence[Vector]) -> list[Vector]:

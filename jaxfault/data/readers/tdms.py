@@ -6,9 +6,10 @@ from dataclasses import replace
 from pathlib import Path
 
 from jaxfault.common.errors import InputError
-from jaxfault.data.readers.columns import Channel, Part, Table, Vector, table_columns
+from jaxfault.data.readers.columns import Channel, Part, Table, Vector
 from jaxfault.data.readers.options import ReadOptions
 from jaxfault.data.readers.rates import step_clue
+from jaxfault.data.readers.roles import table_columns
 
 
 def read_tdms(path: Path, _: ReadOptions) -> list[Part]:

@@ -13,15 +13,10 @@ from jaxfault.data.readers.cells import to_vector
 from jaxfault.data.readers.clock import is_axis
 from jaxfault.data.readers.columns import SPECTRUM, Part, Table
 from jaxfault.data.readers.delimited import SPACES, open_text
-from jaxfault.data.readers.headings import (
-    check_commas,
-    column_names,
-    header_fields,
-    is_over_frequency,
-    stated_rates,
-)
+from jaxfault.data.readers.headings import check_commas, column_names, header_fields
 from jaxfault.data.readers.limits import MAX_COLUMNS, refuse_past
 from jaxfault.data.readers.options import ReadOptions
+from jaxfault.data.readers.settings import is_over_frequency, stated_rates
 from jaxfault.data.readers.tables import table_parts
 
 _STRETCH = 100_000

@@ -8,6 +8,7 @@ import numpy as np
 
 from jaxfault.data.readers.clock import is_axis
 from jaxfault.data.readers.columns import Part, Table, Vector
+from jaxfault.data.readers.delimited import may_be_thousands, to_number
 from jaxfault.data.readers.limits import MAX_CHANNELS, refuse_past
 from jaxfault.data.readers.matrices import matrix_windows
 from jaxfault.data.readers.options import ReadOptions
@@ -65,6 +66,8 @@ def _leaves(name: str, value: Any, titles: list[str]) -> Iterator[tuple[Vector, 
         for index, item in enumerate(value):
             own = [titles[index]] if len(titles) == len(value) else []
             yield from _leaves(f"{name}[{index + 1}]", item, own)
+    elif isinstance(value, str) and to_number(value) and not may_be_thousands(value):
+        yield Vector(name, np.array(to_number(value))), []  # Some programs save settings as text.
     elif isinstance(value, np.ndarray | np.number | int | float):
         yield Vector(name, np.squeeze(value)), titles
 
