@@ -38,7 +38,7 @@ class UnseenBearing(Protocol):
 
     def split(self, recordings: Sequence[Recording]) -> Iterator[Task]:
         several("bearing", recordings)
-        units = units_of(recordings)
+        units = units_of(recordings, self.folds)
         lone = [
             i for unit, groups in units.values() if unit != "bearing" for g in groups for i in g
         ]

@@ -7,7 +7,7 @@ from itertools import product
 from typing import Literal
 
 from jaxfault.common.errors import InputError
-from jaxfault.data.recording import Recording
+from jaxfault.data.recording import PrecutWindow, Recording
 from jaxfault.protocols.task import Span, Split, Task
 
 Fact = Literal["label", "condition", "bearing", "machine", "trial", "name"]
@@ -45,7 +45,7 @@ def _natural(text: str) -> list[str]:
     return [piece.zfill(20) if piece.isdigit() else piece for piece in re.split(r"(\d+)", text)]
 
 
-def units_of(recordings: Sequence[Recording]) -> dict[str, tuple[str, list[list[int]]]]:
+def units_of(recordings: Sequence[Recording], folds: int) -> dict[str, tuple[str, list[list[int]]]]:
     """For each class, what it is split by, and its recordings grouped so."""
     units = {}
     for label, members in grouped_by("label", recordings).items():
@@ -54,11 +54,30 @@ def units_of(recordings: Sequence[Recording]) -> dict[str, tuple[str, list[list[
             groups = grouped_by(fact, recordings, members)
             if len(groups) > 1 and "" not in groups:
                 units[label] = unit, list(groups.values())
+        if units[label][0] == "recording":
+            units[label] = _keeping_rows_together(recordings, units[label][1], folds)
     return units
 
 
+def _keeping_rows_together(
+    recordings: Sequence[Recording], singles: list[list[int]], folds: int
+) -> tuple[str, list[list[int]]]:
+    """Rows of a table of windows are no separate recordings: neighbours are often of one."""
+    sources: dict[object, list[int]] = {}
+    for group in singles:
+        first = recordings[group[0]]
+        source = first.cut_from if isinstance(first, PrecutWindow) else first.name
+        sources.setdefault(source, []).extend(group)
+    if len(sources) > 1:
+        return "recording", list(sources.values())
+    (rows,) = sources.values()
+    count = min(folds, len(rows))
+    blocks = [rows[n * len(rows) // count : (n + 1) * len(rows) // count] for n in range(count)]
+    return "blocks of rows, perhaps all of one recording", blocks
+
+
 def cross_validate(recordings: Sequence[Recording], most_folds: int) -> Iterator[Task]:
-    units = units_of(recordings)
+    units = units_of(recordings, most_folds)
     count = min([most_folds, *(len(groups) for unit, groups in units.values() if unit != "time")])
     held_in: list[tuple[Span, int]] = []
     fold_of_bearing: dict[str, int] = {}  # a bearing that was healthy and then failed stays whole

@@ -4,6 +4,7 @@ from dataclasses import asdict
 import numpy as np
 import pytest
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.inspection import inspect_file
 
 NOISE = np.random.default_rng(0).normal(size=5000)
@@ -55,3 +56,12 @@ def test_odd_values_still_make_valid_json(tmp_path, value, rms):
 )
 def test_scalars_clocks_and_empty_channels_are_not_listed(shared_data, name, channels):
     assert [each.name for each in inspect_file(shared_data / "files" / name).channels] == channels
+
+
+def test_a_channel_narrows_the_listing_and_must_exist(tmp_path):
+    np.savez(tmp_path / "a.npz", x=NOISE, y=-NOISE)
+    assert [(c.number, c.name) for c in inspect_file(tmp_path / "a.npz", channel="y").channels] == [
+        (2, "y")
+    ]
+    with pytest.raises(InputError, match="no channel 'nonsense'"):
+        inspect_file(tmp_path / "a.npz", channel="nonsense")

@@ -5,10 +5,12 @@ import pandas as pd
 import pytest
 import scipy.io
 
+import jaxfault
 from jaxfault.common.errors import InputError
 from jaxfault.data.files import read_recording, read_recordings
 from jaxfault.data.manifest import find_inputs, load_manifest
 from jaxfault.data.recording import PrecutWindow
+from jaxfault.protocols.bearings import Grouped
 from jaxfault.suites.loading import load_suite
 
 WINDOWS = np.random.default_rng(0).normal(size=(40, 300)).round(3)
@@ -185,3 +187,33 @@ def test_a_manifest_may_be_a_workbook_and_must_have_paths(tmp_path):
     table.rename(columns={"path": "file"}).to_csv(tmp_path / "m.csv", index=False)
     with pytest.raises(InputError, match="no 'path' column"):
         list(load_manifest(tmp_path / "m.csv"))
+
+
+def test_cross_validation_holds_out_blocks_of_rows_and_says_so(tmp_path):
+    np.savez(tmp_path / "a.npz", X=WINDOWS, y=CODES, fs=1000)
+    tasks = Grouped(folds=2).tasks(list(load_manifest(tmp_path / "a.npz")))
+    assert tasks[0].test.recordings == [*range(10), *range(20, 30)]
+    assert "perhaps all of one recording" in tasks[0].note
+
+
+def test_rows_that_a_table_says_are_of_one_recording_stay_on_one_side(tmp_path):
+    files = np.array(list("abcd"))[2 * CODES + np.arange(40) % 2]
+    FRAME.assign(file=files, label=WORDS).to_csv(tmp_path / "a.csv", index=False)
+    tasks = Grouped().tasks(list(load_manifest(tmp_path / "a.csv", sample_rate=1000)))
+    assert [set(files[task.test.recordings]) for task in tasks] == [{"a", "c"}, {"b", "d"}]
+
+
+def test_a_table_of_short_rows_is_run_fitted_and_predicted(tmp_path, in_process):
+    tones = np.sin(np.arange(300) * (0.3 + CODES[:, None]))
+    np.savez(path := tmp_path / "a.npz", X=WINDOWS + 3 * tones, y=WORDS, fs=12_000)
+    run = jaxfault.run(path, methods=["spectrum-knn"], seeds=1, out=tmp_path / "run", page=False)
+    assert (run.counts.label == run.counts.prediction).all()
+    assert run.counts.recording.nunique() == 40
+    verdicts = jaxfault.predict(jaxfault.fit(path, "spectrum-knn"), path)
+    assert [each.path for each in verdicts] == [f"{path}#row {n}" for n in range(1, 41)]
+    assert np.mean([each.prediction for each in verdicts] == WORDS) > 0.8
+
+
+def test_a_flag_for_files_is_refused_where_there_are_none():
+    with pytest.raises(InputError, match="no effect on demo"):
+        jaxfault.forecast("demo", channel="x")

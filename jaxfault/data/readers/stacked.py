@@ -55,11 +55,9 @@ def _unnamed_label(table: Table) -> Vector | None:
     for each in _marks(table, None):
         if each.values.dtype.kind not in "iuf" and fact_named(each.name) in ("", "condition"):
             return each
-    if len(table.vectors) < 2 or fact_named((last := table.vectors[-1]).name) not in (
-        "",
-        "condition",
-    ):
+    if len(table.vectors) < 2 or fact_named(table.vectors[-1].name) not in ("", "condition"):
         return None
+    last = table.vectors[-1]
     is_code = last.values.dtype.kind in "iuf" and is_categorical(last.values)
     if not is_code or np.abs(last.values).max() >= 100 or any(map(has_clock, table.vectors[:-1])):
         return None

@@ -1,12 +1,13 @@
 """A suite's recordings, in memory, and the sample rate at which each view sees them."""
 
+import math
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
-from jaxfault.data.recording import Provenance, Recording
+from jaxfault.data.recording import PrecutWindow, Provenance, Recording
 from jaxfault.data.rig import simulate_rig
 from jaxfault.data.spec import DataSpec
 from jaxfault.protocols.leakage import fingerprints
@@ -65,7 +66,10 @@ class Corpus:
         """At the lowest rate and the lowest speed, or a four-pole motor's where none is given."""
         speeds = [recording.rpm for recording in self.recordings if recording.rpm]
         rate = min(recording.sample_rate for recording in self.recordings)
-        return rate * 60 / min(speeds, default=1500)
+        rows = [r for r in self.recordings if isinstance(r, PrecutWindow)]
+        # The default window, the power of two nearest to two turns, must fit in a table's rows.
+        longest = (2 ** math.floor(math.log2(len(r.signal) * rate / r.sample_rate)) for r in rows)
+        return min(rate * 60 / min(speeds, default=1500), min(longest, default=math.inf) / 2)
 
     def at_lowest_rate(self, per_machine: bool) -> list[Recording]:
         """Brought down to a common rate, since no recording can be given a band it lacks."""

@@ -43,6 +43,12 @@ def prepare(request: Request) -> Prepared:
     choices = choose(suite, request.methods)
     for part in suite.parts:  # so that a bad setting is refused before any data is fetched
         variants(part, choices, overrides)
+    own_files = any(spec.manifest for part in suite.parts for spec in part.file.data)
+    if (request.sample_rate or request.channel) and not own_files:
+        raise InputError(
+            f"--sample-rate and --channel are for your own files, and have no effect on "
+            f"{suite.name}. Set sample_rate or select in a suite's [[data]] table."
+        )
     sources = Sources(request.data, request.sample_rate, request.channel)
     observer = request.observer or Observer()
     experiments = [
