@@ -2,7 +2,6 @@
 
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
@@ -57,27 +56,37 @@ def open_recordings(
     options: ReadOptions,
     channel: str | None,
     sample_rate: float | None,
-    label: str = "",
+    label: str | None = None,
 ) -> Iterator[tuple[str, Loader]]:
     """What follows the file's name in each recording's, and a way to read it.
 
-    `label` is the class that the file is listed under. What is wrong with the whole file is raised
-    at once, and not again for each recording.
+    `label` is the class that the file is listed under. If it is empty, the file must hold labels
+    itself; None says that none are needed. What is wrong with the whole file is raised at once.
     """
     with blaming(file):
         parts = read_parts(file, options)
-        if label and len({part.facts.get("label") for part in parts}) > 1:
-            raise InputError(
-                f"it is listed as {label!r}, but {contents(parts)} Give it by itself or loose in "
-                "a folder, or add [label=none] after its path if those are no classes."
-            )
+        if label is not None:
+            _check_labels(parts, label)
         _choose(parts[0], channel, sample_rate)
-    if label:
-        parts = [replace(part, facts={**part.facts, "label": label}) for part in parts]
     parts.reverse()
     while parts:
         waiting = [parts.pop()]
         yield _suffix(waiting[0]), partial(_recording, file, waiting, channel, sample_rate)
+
+
+def _check_labels(parts: Sequence[Part], listed: str) -> None:
+    if listed and len({part.facts.get("label") for part in parts}) > 1:
+        raise InputError(
+            f"it is listed as {listed!r}, but {contents(parts)} Give it by itself or loose in a "
+            "folder, or add [label=none] after its path if those are no classes."
+        )
+    for part in parts:
+        if not (listed or part.facts.get("label")):
+            raise InputError(
+                f"{part.name or 'it'} has no label. List it in a manifest, a CSV file with the "
+                "columns 'path' and 'label', or put it in a subfolder named after its class. A "
+                "table may have a label column instead."
+            )
 
 
 def contents(parts: Sequence[Part]) -> str:

@@ -53,12 +53,11 @@ class ManifestRow:
     def problem(self, text: str) -> Problem:
         return Problem(self.row, self.place, text)
 
-    def loaders(self) -> Iterator[tuple[str, Loader]]:
+    def loaders(self, *, labelled: bool) -> Iterator[tuple[str, Loader]]:
         """What follows the file's name in each recording's, and a way to read it."""
+        label = self.label if labelled else None
         try:
-            opened = open_recordings(
-                self.file, self.options, self.channel, self.sample_rate, self.label
-            )
+            opened = open_recordings(self.file, self.options, self.channel, self.sample_rate, label)
             for suffix, load in opened:
                 yield suffix, partial(self._with_facts, suffix, load)
         except InputError as error:
@@ -69,6 +68,7 @@ class ManifestRow:
         return replace(
             own,
             name=self.name + suffix,
+            label=self.label or own.label,
             condition=self.condition or own.condition,
             bearing=self.bearing or own.bearing,
             rpm=self.rpm or own.rpm,

@@ -16,11 +16,6 @@ from jaxfault.data.readers.formats import blaming
 from jaxfault.data.readers.options import split_options
 from jaxfault.data.recording import Recording
 
-_NO_LABEL = (
-    "it has no label. List recordings in a manifest, a CSV file with the columns 'path' and "
-    "'label'; or put each class in a subfolder; or give a table a label column."
-)
-
 
 def read_manifest(
     source: str | Path,
@@ -54,7 +49,7 @@ def load_manifest(
     leading: tuple[str, int] | None = None
     for row in read_manifest(source, sample_rate=sample_rate, channel=channel):
         real_path = os.path.realpath(row.file)
-        for suffix, load in row.loaders():
+        for suffix, load in row.loaders(labelled=True):
             try:
                 recording = load()
             except InputError as error:
@@ -71,9 +66,6 @@ def load_manifest(
             elif recording.channels != leading[1]:
                 problem = f"it gives {recording.channels} channels and {leading[0]} {leading[1]}."
                 problems.append(place.problem(f"{problem} Name as many for every recording."))
-            elif not recording.label:
-                problems.append(place.problem(_NO_LABEL))
-                break
             else:
                 facts = {
                     fact: getattr(recording, fact) for fact in ("label", "condition", "bearing")
@@ -94,7 +86,7 @@ def find_inputs(
         yield str(source), "", partial(fail, error)
         return
     for row in rows:
-        for suffix, load in replace(row, label="").loaders():
+        for suffix, load in row.loaders(labelled=False):
             yield row.path + suffix, row.channel or "", load
 
 
