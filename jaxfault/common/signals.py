@@ -4,11 +4,15 @@ import os
 import signal
 import sys
 import threading
+import traceback
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from types import FrameType
 from typing import Any
 
 _STOPS = (signal.SIGINT, signal.SIGTERM)
+_PAUSE_SECONDS = 0.05
+_MOST_PAUSES = 100
 
 
 @contextmanager
@@ -17,14 +21,22 @@ def stopping_quietly() -> Iterator[None]:
     received: list[int] = []
     report = sys.unraisablehook
 
-    def stop(number: int, _: object) -> None:
+    def again_soon() -> None:
+        threading.Timer(_PAUSE_SECONDS, os.kill, (os.getpid(), received[0])).start()
+
+    def stop(number: int, frame: FrameType | None) -> None:
         received.append(number)
-        raise KeyboardInterrupt
+        # A compiled library may crash if it is interrupted while it is being imported.
+        importing = any("importlib" in f.f_code.co_filename for f, _ in traceback.walk_stack(frame))
+        if importing and len(received) < _MOST_PAUSES and os.name == "posix":
+            again_soon()
+        else:
+            raise KeyboardInterrupt
 
     def stop_again(unraisable: Any) -> None:
         # Python only prints an exception that is raised in a finaliser or a collector's callback.
         if unraisable.exc_type is KeyboardInterrupt and received:
-            threading.Timer(0.05, os.kill, (os.getpid(), received[0])).start()
+            again_soon()
         elif not received:
             report(unraisable)
 
@@ -32,7 +44,7 @@ def stopping_quietly() -> Iterator[None]:
     try:
         with _handled_by(stop):
             yield
-    except BaseException:  # An interrupted import, for one, turns it into another error.
+    except BaseException:  # A library may have turned it into another error.
         if received:
             sys.exit(128 + received[0])
         raise

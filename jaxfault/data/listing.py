@@ -15,6 +15,7 @@ from jaxfault.data.readers.options import NO_OPTIONS, ReadOptions
 from jaxfault.data.recording import UNKNOWN, FaultOrders, Recording
 
 CONTROL = re.compile(r"[\x00-\x1f\x7f-\x9f]")
+NAMING_COLUMNS = ("label", "condition", "bearing")
 _MOST_PROBLEMS = 200
 
 
@@ -105,7 +106,7 @@ def repeats(rows: Sequence[ManifestRow]) -> Iterator[Problem]:
 
 def naming_problems(rows: Sequence[ManifestRow], *, need_labels: bool) -> Iterator[Problem]:
     """Names that would quietly make a class, a condition or a bearing of their own."""
-    for column in ("label", "condition", "bearing"):
+    for column in NAMING_COLUMNS:
         names = [getattr(row, column) for row in rows]
         required = need_labels if column == "label" else column == "condition" and any(names)
         firsts: dict[str, ManifestRow] = {}

@@ -10,7 +10,14 @@ from pathlib import Path
 from jaxfault.common.errors import InputError
 from jaxfault.data.files import Loader
 from jaxfault.data.folders import check_classes, class_of, files_in
-from jaxfault.data.listing import ManifestRow, Problem, fail, naming_problems, report
+from jaxfault.data.listing import (
+    NAMING_COLUMNS,
+    ManifestRow,
+    Problem,
+    fail,
+    naming_problems,
+    report,
+)
 from jaxfault.data.manifest_file import is_manifest, read_manifest_file
 from jaxfault.data.readers.formats import blaming
 from jaxfault.data.readers.options import split_options
@@ -67,9 +74,7 @@ def load_manifest(
                 problem = f"it gives {recording.channels} channels and {leading[0]} {leading[1]}."
                 problems.append(place.problem(f"{problem} Name as many for every recording."))
             else:
-                facts = {
-                    fact: getattr(recording, fact) for fact in ("label", "condition", "bearing")
-                }
+                facts = {column: getattr(recording, column) for column in NAMING_COLUMNS}
                 loaded.setdefault(tuple(facts.values()), replace(place, **facts))
                 yield recording
     problems += naming_problems(list(loaded.values()), need_labels=False)
