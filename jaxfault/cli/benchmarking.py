@@ -18,7 +18,9 @@ from jaxfault.suites.catalog import suite_titles
 
 
 def run(
-    suite: Annotated[str, typer.Argument(help="A built-in suite, a TOML file or a manifest.")],
+    suite: Annotated[
+        str, typer.Argument(help="A built-in suite, a TOML file, a manifest or a folder.")
+    ],
     methods: Annotated[
         str | None,
         typer.Option(metavar="A,B", help="Names, as in svm,mlcae-knn[k=7], or .py files."),

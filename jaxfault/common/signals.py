@@ -15,6 +15,10 @@ _PAUSE_SECONDS = 0.05
 _MOST_PAUSES = 100
 
 
+class _Stop(KeyboardInterrupt):
+    """Python would end by SIGINT, whatever the signal, had a plain one passed through `exec`."""
+
+
 @contextmanager
 def stopping_quietly() -> Iterator[None]:
     """Have either signal unwind the block, and then exit with the status that a shell expects."""
@@ -27,15 +31,16 @@ def stopping_quietly() -> Iterator[None]:
     def stop(number: int, frame: FrameType | None) -> None:
         received.append(number)
         # A compiled library may crash if it is interrupted while it is being imported.
-        importing = any("importlib" in f.f_code.co_filename for f, _ in traceback.walk_stack(frame))
+        callers = (caller.f_code.co_qualname for caller, _ in traceback.walk_stack(frame))
+        importing = any(caller.startswith("ExtensionFileLoader.") for caller in callers)
         if importing and len(received) < _MOST_PAUSES and os.name == "posix":
             again_soon()
         else:
-            raise KeyboardInterrupt
+            raise _Stop
 
     def stop_again(unraisable: Any) -> None:
         # Python only prints an exception that is raised in a finaliser or a collector's callback.
-        if unraisable.exc_type is KeyboardInterrupt and received:
+        if unraisable.exc_type is _Stop:
             again_soon()
         elif not received:
             report(unraisable)
