@@ -78,7 +78,7 @@ def test_the_page_of_a_committed_run_stands_alone(awkward, tmp_path):
     assert set(AWKWARD) <= set(map(html.unescape, re.findall(r'"row">(.*?)</th>', page)))
     assert set(AWKWARD) <= drawn_texts(page)
     kinds = ["confusion-b-50", "loss-b-50", "seeds-accuracy", "transfer-b-50"]
-    saved = sorted(file.name for file in (tmp_path / "figures").iterdir())
+    saved = sorted(file.name for file in tmp_path.glob("figures/*.pdf"))
     assert saved == [*(f"rig-{kind}.pdf" for kind in kinds), "throughput.pdf"]
 
 
@@ -87,8 +87,8 @@ def test_an_open_set_with_all_its_files(tmp_path):
     run, rng = made_up_run(tmp_path, one), np.random.default_rng(0)
     common = {"part": "rig", "method": "a", "label": ["inner", "_normal"] * 10}
     files = {
-        "predictions/0": {"task": "hide", "seed": 0, "novelty": [1.0, -1.0] * 10},
-        "embeddings/0": {"condition": "$x$", "point": list(rng.normal(size=(20, 3)))},
+        f"predictions/{0:020}": {"task": "hide", "seed": 0, "novelty": [1.0, -1.0] * 10},
+        f"embeddings/{0:020}": {"condition": "$x$", "point": list(rng.normal(size=(20, 3)))},
         "examples": {"machine": "Rig", "sample_rate": 100.0, "signal": list(np.zeros((20, 64)))},
     }
     for name, columns in files.items():
