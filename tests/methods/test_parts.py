@@ -7,7 +7,7 @@ import pytest
 
 from jaxfault import Batch, Features, InputError, TrainingSet
 from jaxfault.common.stopwatch import measured
-from jaxfault.methods.pipeline import fit_parts, predict
+from jaxfault.methods.pipeline import fit_parts
 from jaxfault.suites.variants import methods_named
 from tests.methods.test_stock_networks import Stock
 

@@ -106,18 +106,23 @@ class _Interpreter:
             branches = [partial(self.run, branch) for branch in params["branches"]]
             return jax.lax.switch(operands[0], branches, *operands[1:])
         if name == "scan":
-            return self._scan(operands, **params)
+            return self._scan(step, operands)
         return self._while(operands, **params) if name == "while" else None
 
-    def _scan(
-        self, operands: list[Any], jaxpr: Any, num_consts: int, num_carry: int, **options: Any
-    ) -> list[Any]:
+    def _scan(self, step: core.JaxprEqn, operands: list[Any]) -> list[Any]:
+        def unstacked(outer: Sequence[Any], inner: Sequence[Any]) -> int:
+            return sum(atom.aval.ndim == own.ndim for atom, own in zip(outer, inner, strict=True))
+
+        # From the shapes, since JAX's versions state these counts in different ways.
+        jaxpr = step.params["jaxpr"]
+        num_carry = unstacked(step.outvars, jaxpr.out_avals)
+        num_consts = unstacked(step.invars, jaxpr.in_avals) - num_carry
         constants, first, rows = _split(operands, num_consts, num_carry)
 
         def body(carry: list[Any], row: list[Any]) -> list[list[Any]]:
             return _split(self.run(jaxpr, *constants, *carry, *row), num_carry)
 
-        kept = {key: options[key] for key in ("length", "reverse", "unroll")}
+        kept = {key: step.params[key] for key in ("length", "reverse", "unroll")}
         last, stacked = jax.lax.scan(body, first, rows, **kept)  # type: ignore[arg-type,var-annotated]
         return [*last, *stacked]
 
