@@ -1,8 +1,9 @@
 """A signal with its facts, and where a set of them came from."""
 
+import math
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, replace
+from typing import Literal, Self
 
 import numpy as np
 
@@ -15,6 +16,7 @@ LABELS = ("normal", "inner", "outer", "rolling_element")
 """Those of the public sets and the simulated rig."""
 
 _HIGHEST_ORDER = {"bpfi": 100, "bpfo": 100, "bsf": 50, "ftf": 1}
+_ROUNDING = 0.11  # in the sum or difference of two orders that are given to one decimal
 
 
 @dataclass(frozen=True)
@@ -26,12 +28,54 @@ class FaultOrders:
     bsf: float | None = None
     ftf: float | None = None
 
+    def completed(self) -> Self:
+        """With `bsf` and `ftf`, where they are missing, worked out from the two race orders.
+
+        That `bsf` is for a contact angle of zero. At 40 degrees the true one is 23% lower.
+        """
+        if not (self.bpfi and self.bpfo):
+            return self
+        balls = self.bpfi + self.bpfo
+        spin = _radial_spin(self.bpfi - self.bpfo, balls)
+        return replace(self, bsf=self.bsf or spin, ftf=self.ftf or self.bpfo / balls)
+
     def mistake(self) -> str:
-        """What is wrong with the first that cannot be an order; empty if all can."""
+        """Why no bearing can have these orders; empty if one can."""
         for name, order in vars(self).items():
+            if order and not order > 0:
+                return f"{name} must be a positive number, and is {order:g}."
             if order and order >= _HIGHEST_ORDER[name]:
                 return f"{name} {order:g} looks like Hz. Divide it by the shaft speed in Hz."
+        return self._against_geometry(self.bpfi, self.bpfo) if self.bpfi and self.bpfo else ""
+
+    def _against_geometry(self, bpfi: float, bpfo: float) -> str:
+        balls, gap = bpfi + bpfo, bpfi - bpfo
+        races = f"bpfi {bpfi:g} and bpfo {bpfo:g}"
+        if gap < 0:
+            return f"{races} look swapped: the inner race's order is never the lower one."
+        # The gap is at most the balls' diameters together, over that of the circle they run on.
+        if abs(balls - round(balls)) > _ROUNDING or balls < 3 or gap > math.pi + _ROUNDING:
+            return (
+                f"no bearing has {races}: they add up to the number of balls or rollers in a row, "
+                "and differ by 3.14 at most. Give them in multiples of that bearing's shaft speed."
+            )
+        fastest = _radial_spin(gap - _ROUNDING, balls) or math.inf
+        slowest = balls * (1 - (gap / balls) ** 2) / (2 * math.pi)
+        if self.bsf and not 0.9 * slowest < self.bsf < 1.1 * fastest:
+            return (
+                f"no bearing with {races} has bsf {self.bsf:g}. Give the spin order, not twice "
+                "it as some catalogues do, or leave it out to have it worked out."
+            )
+        # Where the outer ring is the one that turns, the cage goes at the inner race's share.
+        if self.ftf and min(abs(self.ftf - race / balls) for race in (bpfi, bpfo)) > 0.03:
+            return f"a bearing with {races} has ftf {bpfo / balls:.3f}, not {self.ftf:g}."
         return ""
+
+
+def _radial_spin(gap: float, balls: float) -> float | None:
+    """None for a thrust bearing, whose equal race orders say nothing of its balls' size."""
+    ratio = gap / balls  # of a ball's diameter to the pitch diameter
+    return (1 - ratio**2) / (2 * ratio) if gap > _ROUNDING else None
 
 
 @dataclass(frozen=True, eq=False)

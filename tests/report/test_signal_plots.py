@@ -34,8 +34,9 @@ def test_a_dead_signal_is_still_drawn(signal, tmp_path):
 
 def test_evidence_names_its_marks(tmp_path):
     marks = {"_inner": [5.4, 10.8], "$outer$": [3.6]}
-    plot_evidence(np.linspace(0, 12, 50), np.ones(50), marks, "<b>", tmp_path / "e.svg")
-    assert {*marks, "<b>"} <= texts(tmp_path / "e.svg")
+    spectrum = np.linspace(0, 12, 50), np.ones(50)
+    plot_evidence(*spectrum, marks, np.array([3.6]), "<b>", "At 1 rpm", tmp_path / "e.svg")
+    assert {*marks, "<b>", "At 1 rpm", "lines weighed"} <= texts(tmp_path / "e.svg")
 
 
 def test_log_axes_have_plain_numbers_and_a_bad_suffix_is_refused(tmp_path):

@@ -1,37 +1,47 @@
 """Our own method: what envelope spectra show at each bearing's own fault orders."""
 
-from collections.abc import Sequence
-from dataclasses import replace
+from collections.abc import Mapping, Sequence
 from typing import Any
 
 import numpy as np
-import optax
-from flax import nnx
-from jax import Array
-from pydantic import PositiveFloat, PositiveInt
 
 from jaxfault.common.arrays import Floats
 from jaxfault.common.errors import InputError
 from jaxfault.data.recording import LABELS
 from jaxfault.engine.fits import Fitted, TrainingSet
-from jaxfault.methods.base import Scores
-from jaxfault.methods.envelope.network import FaultNet, jitter
-from jaxfault.methods.envelope.synthetic import MOST_ROWS, training_rows
+from jaxfault.methods.base import Method, Scores
+from jaxfault.methods.envelope.findings import Findings
 from jaxfault.methods.envelope.view import FaultLines
-from jaxfault.methods.trained import NetworkMethod
+from jaxfault.methods.envelope.weighing import Calibration, doubts, log_odds
 from jaxfault.windows.features import Features
 from jaxfault.windows.views import View
 
+_NOT_FITTED = np.array([f"it reads as {label}, a class that the model lacks" for label in LABELS])
 
-class Envelope(NetworkMethod):
+
+class Envelope(Method):
+    """It learns nothing from a training set but which of its four classes to name."""
+
     name = "envelope"
-    developed_on = ("CWRU", "HIT-SM", "Paderborn", "UESTC")
-    version = 2
+    developed_on = ("CWRU", "HIT-SM", "Paderborn", "UESTC", "adi", "mfpt", "gearbox")
+    version = 3
+    seeded = False
 
     # Another machine is always far from the training windows, so distance would reject it whole.
     rejector: str = "majority"
-    epochs: PositiveInt = 12
-    learning_rate: PositiveFloat = 5e-3
+
+    @classmethod
+    def setting_names(cls, values: Mapping[str, Any] = {}) -> set[str]:
+        return super().setting_names(values) - {"window", "hop"}  # the shaft's speed sets both
+
+    @classmethod
+    def migrated(
+        cls, version: int, settings: dict[str, Any], fitted: Fitted
+    ) -> tuple[dict[str, Any], Fitted]:
+        if version >= 3:
+            return settings, fitted
+        # Those held a network, which the calibration replaces along with its settings.
+        return {}, _calibrated(fitted.classes, (len(Findings._fields),))
 
     def view(self) -> View:
         return FaultLines()
@@ -43,34 +53,21 @@ class Envelope(NetworkMethod):
                 f"Name the classes {', '.join(LABELS)}, or choose another method."
             )
 
-    def network(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> FaultNet:
-        return FaultNet(shape[-1], rngs=rngs)
+    def fit(self, training: TrainingSet) -> Fitted:
+        return _calibrated(training.classes, training.features.shape[1:])
 
-    def optimizer(self) -> optax.GradientTransformation:
-        steps = self.epochs * -(-MOST_ROWS // self.batch_size)
-        return optax.adamw(
-            optax.cosine_decay_schedule(self.learning_rate, steps), weight_decay=0.05
-        )
-
-    def augment(self, inputs: Array, key: Array) -> Array:
-        return jitter(inputs, key)
-
-    def prepared(self, training: TrainingSet) -> TrainingSet:
-        places = _places(training.classes)[training.labels]
-        rows, labels = training_rows(np.asarray(training.features), places)
-        weights = 1 / np.bincount(labels)[labels]
-        return replace(
-            training, features=Features.padded(rows), labels=labels, window_weights=weights
-        )
+    def embed(self, fitted: Fitted, features: Features) -> Floats:
+        # A fault may show in one direction alone, so each finding is its highest in any channel.
+        findings: Floats = np.atleast_3d(np.asarray(features)).max(axis=-1)
+        return findings
 
     def classify(self, fitted: Fitted, embedding: Floats) -> Scores:
-        # From its simulated machines, the network also knows faults that it was not asked to name.
-        asked = _places(fitted.classes)
-        foreign = ~np.isin(embedding.argmax(axis=1), asked)
-        return Scores(
-            embedding[:, asked], reasons=np.where(foreign, "a fault it was not taught", "")
-        )
+        calibration = Calibration(*fitted.weights["calibration"])
+        odds, reasons = log_odds(embedding, calibration), doubts(embedding, calibration)
+        top, asked = odds.argmax(axis=1), [LABELS.index(label) for label in fitted.classes]
+        foreign = ~np.isin(top, asked) & (reasons == "")
+        return Scores(odds[:, asked], reasons=np.where(foreign, _NOT_FITTED[top], reasons))
 
 
-def _places(classes: Sequence[str]) -> Any:
-    return np.array([LABELS.index(label) for label in classes])
+def _calibrated(classes: tuple[str, ...], shape: tuple[int, ...]) -> Fitted:
+    return Fitted({"calibration": np.array(Calibration())}, classes, shape)

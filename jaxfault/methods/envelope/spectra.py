@@ -1,4 +1,4 @@
-"""Envelope spectra in orders of shaft speed, each line measured against the noise around it.
+"""One window's spectra in orders of the stated shaft speed, each line against the noise around it.
 
 Bands and axes are set in orders and every level is a ratio, so neither gain nor sample rate
 shows in the result.
@@ -8,82 +8,94 @@ import math
 from dataclasses import dataclass
 
 import numpy as np
-from scipy import fft
+from scipy import fft, ndimage
 
-from jaxfault.common.arrays import Bools, Floats
+from jaxfault.common.arrays import Floats
+from jaxfault.methods.envelope.drift import drift_of, resampled
 
 LOWEST_BAND = 16
 """The order at which the first octave band starts. Below it, the shaft drowns the bearing."""
+TRIMMED, FLATTENED = range(2)
+"""Two treatments of the signal's tones. Trimming keeps a strictly periodic fault. Flattening them
+to the noise keeps beats between shaft, gear and mains harmonics from passing for impacts."""
 
-_ENVELOPE_RATE = 96  # samples a revolution, so spectra reach order 48
+_TONE_LIMITS = (5, 1)  # of the two treatments, in multiples of the noise level
 _PADDING = 2  # keeps a line that falls between two bins near its full height
-_TONE_LIMITS = (5, 1)  # of the two views, in multiples of the noise level
 _DYNAMIC_RANGE = 1e-3  # what lies further below the loudest noise is a filter's stop band
+_RAYLEIGH_VARIANCE = 4 / math.pi - 1  # of the envelope of Gaussian noise, over its squared mean
+_DECIBELS = 10 / math.log(10)
 _TINY = 1e-12
 
 
-@dataclass(frozen=True)
-class EnvelopeSpectra:
-    """Arrays of (windows, bands, views, orders).
+@dataclass(frozen=True, eq=False)
+class Spectra:
+    """Levels in decibels, on one axis of orders. Noise alone has a prominence of about 2.6."""
 
-    Band 0 joins the others, which are octaves from `LOWEST_BAND` to the Nyquist frequency. View 0
-    trims the signal's tones, and so keeps a strictly periodic fault. View 1 cuts them down to the
-    noise, so that beats between shaft, gear and mains harmonics do not pass for impacts.
-    """
+    turns: float
+    """Revolutions in the window. Lines can be told apart if they lie 1 / turns orders apart."""
+    vibration: Floats
+    """(bins,): the prominence of the signal's own spectrum, 10 log(1 + power / floor)."""
+    envelope: Floats
+    """(treatments, bands, bins): the prominence of envelope spectra. Band 0 joins the others,
+    which are the octaves from `LOWEST_BAND` up that hold anything."""
+    excess: Floats
+    """(bins,): band 0's flattened envelope spectrum, over what Gaussian noise would give."""
 
-    step: float  # orders from one bin to the next
-    power: Floats  # relative to the mean envelope: a depth of modulation
-    floor: Floats  # the power of the noise around each bin
-    prominence: Floats  # log(1 + power / floor)
-    live: Bools  # (windows, bands): false for a band that a filter or upsampling has left empty
+    @property
+    def step(self) -> float:
+        """Orders from one bin to the next."""
+        return 1 / (_PADDING * self.turns)
+
+    @property
+    def orders(self) -> Floats:
+        return self.step * np.arange(len(self.excess))
+
+    def clearest_at(self, orders: Floats) -> Floats:
+        """The one envelope spectrum in which lines at these orders stand highest."""
+        spectra = self.envelope.reshape(-1, len(self.excess))
+        heights = spectra.take(np.rint(orders / self.step).astype(int), axis=1, mode="clip")
+        clearest: Floats = spectra[heights.sum(axis=1).argmax()]
+        return clearest
 
 
-def envelope_spectra(windows: Floats, samples_per_turn: float) -> EnvelopeSpectra:
-    """Whiten `windows` (n, samples), split them into bands, and transform the bands' envelopes."""
-    turns = windows.shape[-1] / samples_per_turn
-    spectrum = _spectrum(windows)
+def spectra_of(window: Floats, samples_per_turn: float, reach: float) -> Spectra:
+    """Whiten a window, split it into bands, and transform their envelopes up to order `reach`."""
+    turns = len(window) / samples_per_turn
+    centred = window - window.mean()
+    scaled = (centred / (np.abs(centred).max() or 1)).astype(np.float32, copy=False)
+    spectrum = fft.rfft(scaled * _taper(len(window)))
+    bands, widths = _whitened_bands(spectrum, turns)
+
+    length = fft.next_fast_len(math.ceil(2 * reach * turns), real=True)
+    envelopes = [_envelope(band, length) for band in bands]
+    modulations = _modulation(np.stack([np.sum(envelopes, axis=0), *envelopes], axis=1))
+    slow = fft.irfft(spectrum, length)
+    # A band's mean envelope grows with the root of its width, and its variance stays the same.
+    widths = np.append(np.sqrt(widths).sum() ** 2 / len(widths), widths)
+    deepest = modulations[FLATTENED, _deepest(modulations[FLATTENED], widths, turns)]
+    if (places := drift_of(deepest, turns)) is not None:
+        modulations, slow = resampled(modulations, places), resampled(slow, places)
+
+    power = _power(modulations)
+    gaussian = _RAYLEIGH_VARIANCE / widths[0]
+    excess = _DECIBELS * (np.log(power[FLATTENED, 0] / gaussian) + np.euler_gamma)
+    vibration = _power(slow * np.hanning(length))  # its tones are too strong for a flat taper
+    return Spectra(turns, _prominence(vibration, turns), _prominence(power, turns), excess)
+
+
+def _whitened_bands(spectrum: Floats, turns: float) -> tuple[list[Floats], Floats]:
+    """Each octave that a filter has not emptied, as (treatments, bins), and the bins it fills."""
     magnitude = np.abs(spectrum) + _TINY
     edges = [round(LOWEST_BAND * turns)]
-    while 2.5 * edges[-1] < spectrum.shape[-1]:  # a sliver at the top joins the octave below it
+    while 2.5 * edges[-1] < len(spectrum):  # a sliver at the top joins the octave below it
         edges.append(2 * edges[-1])
-
     noise = _geometric_mean(magnitude, round(6 * turns))
-    faintest = _DYNAMIC_RANGE * noise[:, edges[0] :].max(axis=-1, keepdims=True)
-    level = np.maximum(noise, faintest)
-    views = np.stack(
-        [spectrum * (1 / np.maximum(level, magnitude / limit)) for limit in _TONE_LIMITS], axis=1
-    )
-    filled = [band.mean(axis=-1) > 0.2 for band in np.split(noise / level, edges, -1)[1:]]
-    live = np.stack([np.full(len(windows), True), *filled], axis=1)
-
-    length = fft.next_fast_len(math.ceil(_ENVELOPE_RATE * turns), real=True)
-    envelopes = np.stack([_envelope(band, length) for band in np.split(views, edges, -1)[1:]], 1)
-    envelopes *= live[:, 1:, None, None]
-    power = _modulation(np.concatenate([envelopes.sum(axis=1, keepdims=True), envelopes], axis=1))
-    # Euler's constant turns the geometric mean of noise powers into their arithmetic mean.
-    floor = _geometric_mean(power, round(2 * _PADDING * turns)) * math.exp(np.euler_gamma)
-    return EnvelopeSpectra(1 / (_PADDING * turns), power, floor, np.log1p(power / floor), live)
-
-
-def local_mean(values: Floats, width: int) -> Floats:
-    """The running mean over `width` bins of the last axis."""
-    from scipy.ndimage import uniform_filter1d
-
-    mean: Floats = uniform_filter1d(values, width, axis=-1)
-    return mean
-
-
-def _geometric_mean(values: Floats, width: int) -> Floats:
-    """Nearly as deaf to lines as a running median, and much quicker."""
-    return np.exp(local_mean(np.log(values), width))
-
-
-def _spectrum(windows: Floats) -> Floats:
-    centred = windows - windows.mean(axis=-1, keepdims=True)
-    peak = np.abs(centred).max(axis=-1, keepdims=True)
-    scaled = (centred / np.where(peak > 0, peak, 1)).astype(np.float32, copy=False)
-    spectrum: Floats = fft.rfft(scaled * _taper(windows.shape[-1]))
-    return spectrum
+    level = np.maximum(noise, _DYNAMIC_RANGE * noise[edges[0] :].max())
+    whitened = np.stack([spectrum * (1 / np.maximum(level, magnitude / k)) for k in _TONE_LIMITS])
+    bands, fills = (np.split(each, edges, axis=-1)[1:] for each in (whitened, noise / level))
+    shares = np.array([fill.mean() for fill in fills])
+    live = np.flatnonzero(shares >= min(0.2, shares.max()))
+    return [bands[i] for i in live], np.array([np.square(fills[i]).sum() for i in live])
 
 
 def _envelope(band: Floats, length: int) -> Floats:
@@ -91,21 +103,42 @@ def _envelope(band: Floats, length: int) -> Floats:
 
     It is left unsquared, so that a few knocks do not outweigh a train of small impacts.
     """
-    excess = math.ceil(band.shape[-1] / length)
-    magnitude = np.abs(fft.ifft(band, excess * length, norm="forward"))
-    block_mean = np.full(excess, 1 / excess, np.float32)
-    envelope: Floats = magnitude.reshape(*band.shape[:-1], length, excess) @ block_mean
+    block = math.ceil(band.shape[-1] / length)
+    magnitude = np.abs(fft.ifft(band, block * length, norm="forward"))
+    envelope: Floats = magnitude.reshape(-1, length, block) @ np.full(block, 1 / block, np.float32)
     return envelope
 
 
 def _modulation(envelopes: Floats) -> Floats:
-    """Power spectra of the envelopes' relative departure from the taper that they all carry."""
-    length = envelopes.shape[-1]
-    taper = _taper(length)
+    """The envelopes' relative departure from the taper that they all carry."""
+    taper = _taper(envelopes.shape[-1])
     total = envelopes.sum(axis=-1, keepdims=True)
-    departure = (envelopes - total * (taper / taper.sum())) * (1 / (total + _TINY))
-    power: Floats = np.abs(fft.rfft(departure, _PADDING * length)) ** 2 + _TINY
+    departure: Floats = (envelopes - total * (taper / taper.sum())) * (1 / (total + _TINY))
+    return departure
+
+
+def _deepest(modulations: Floats, widths: Floats, turns: float) -> int:
+    """The band that is modulated most, against what noise gives, where fault orders usually lie."""
+    usual = fft.rfft(modulations)[:, round(2 * turns) : round(12 * turns)]
+    return int((np.square(np.abs(usual)).sum(axis=-1) * widths).argmax())
+
+
+def _power(signals: Floats) -> Floats:
+    power: Floats = np.abs(fft.rfft(signals, _PADDING * signals.shape[-1])) ** 2 + _TINY
     return power
+
+
+def _prominence(power: Floats, turns: float) -> Floats:
+    # Euler's constant turns the geometric mean of noise powers into their arithmetic mean.
+    floor = _geometric_mean(power, round(2 * _PADDING * turns)) * math.exp(np.euler_gamma)
+    prominence: Floats = _DECIBELS * np.log1p(power / floor)
+    return prominence
+
+
+def _geometric_mean(values: Floats, width: int) -> Floats:
+    """Running, along the last axis. Nearly as deaf to lines as a median, and much quicker."""
+    mean: Floats = np.exp(ndimage.uniform_filter1d(np.log(values), width, axis=-1))
+    return mean
 
 
 def _taper(length: int) -> Floats:

@@ -2,10 +2,11 @@
 
 from dataclasses import dataclass
 
+import numpy as np
 from scipy.fft import prev_fast_len
 
 from jaxfault.common.arrays import Floats
-from jaxfault.methods.envelope.fault_lines import fault_features
+from jaxfault.methods.envelope.findings import Examination, examine
 from jaxfault.methods.envelope.spectra import LOWEST_BAND
 from jaxfault.windows.views import Facts, View
 
@@ -14,6 +15,7 @@ HOP_TURNS = 32
 FEWEST_TURNS = 18
 """A stretch of this many revolutions, but under `WINDOW_TURNS`, is one shorter window."""
 FEWEST_SAMPLES_PER_TURN = 3 * LOWEST_BAND
+_SAMPLES_PER_IMPACT = 8  # so that the top band is wide enough for two harmonics
 
 
 @dataclass(frozen=True)
@@ -30,7 +32,10 @@ class FaultLines(View):
         return round(HOP_TURNS * facts.sample_rate * 60 / _rpm(facts))
 
     def transform(self, windows: Floats, facts: Facts) -> Floats:
-        return fault_features(windows, facts.sample_rate, _rpm(facts), facts.orders)
+        return np.array([self.examine(window, facts).findings for window in windows], np.float32)
+
+    def examine(self, window: Floats, facts: Facts) -> Examination:
+        return examine(window, facts.sample_rate, _rpm(facts), facts.orders)
 
     def lacks(self, facts: Facts) -> str:
         needed = {"rpm": facts.rpm, "bpfi": facts.orders.bpfi, "bpfo": facts.orders.bpfo}
@@ -43,9 +48,10 @@ class FaultLines(View):
         if mistake := facts.orders.mistake():
             return mistake
         per_turn = facts.sample_rate * 60 / _rpm(facts)
-        if per_turn < FEWEST_SAMPLES_PER_TURN:
+        fewest = max(FEWEST_SAMPLES_PER_TURN, _SAMPLES_PER_IMPACT * (facts.orders.bpfi or 0))
+        if per_turn < fewest:
             return (
-                f"its sample rate is too low for envelope, which needs {FEWEST_SAMPLES_PER_TURN} "
+                f"its sample rate is too low for envelope, which needs {fewest:.0f} "
                 f"samples a revolution and has {per_turn:.0f}. Record at a higher rate."
             )
         if facts.samples < FEWEST_TURNS * per_turn:

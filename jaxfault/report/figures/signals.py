@@ -1,9 +1,11 @@
 """Pictures that stand alone: a recording, and the evidence for a verdict."""
 
 from collections.abc import Mapping, Sequence
+from itertools import chain
 from pathlib import Path
 
 import numpy as np
+from matplotlib.artist import Artist
 from scipy import fft
 
 from jaxfault.common.arrays import Floats
@@ -58,26 +60,37 @@ def plot_signal(signal: Floats, sample_rate: float, title: str, path: Path) -> N
 
 
 def plot_evidence(
-    orders: Floats, spectrum: Floats, marks: Mapping[str, Sequence[float]], title: str, path: Path
+    orders: Floats,
+    spectrum: Floats,
+    marks: Mapping[str, Sequence[float]],
+    lines: Floats,
+    title: str,
+    caption: str,
+    path: Path,
 ) -> None:
-    """An envelope spectrum, with lines at the orders in `marks` in a colour for each name."""
+    """An envelope spectrum, with each name's `marks` dashed in a colour and `lines` ringed."""
     with house_style():
-        figure, (axes,) = new_figure(9, 3.4)
+        figure, (axes,) = new_figure(9, 3.6)
         axes.plot(orders, spectrum, color="#222222", linewidth=0.8, zorder=3)
         place = axes.get_xaxis_transform()
         colours = COLOURS * len(marks)
-        lines = [
+        handles: list[Artist] = [
             axes.vlines(harmonics, 0, 1, colour, "--", linewidth=1, transform=place)
             for harmonics, colour in zip(marks.values(), colours, strict=False)
         ]
+        names = list(marks)
+        if len(lines):
+            heights = np.interp(lines, orders, spectrum)
+            handles += axes.plot(lines, heights, "o", ms=8, mfc="none", mec="#c00000", zorder=4)
+            names.append("lines weighed")
+        figure.suptitle(one_line(title))
+        axes.set_title(caption, fontsize="medium")
         axes.set(
-            title=one_line(title),
-            xlim=(orders[0], orders[-1]),
-            ylabel="Envelope spectrum (dB over its floor)",
+            xlim=(0, 1.1 * max(*lines, *chain(*marks.values()))),
+            xlabel="Order (multiples of the shaft speed that was found)",
+            ylabel="Envelope spectrum (dB over noise)",
         )
-        axes.set_xlabel("Order (multiples of shaft speed)")
-        if marks:
-            add_legend(axes, lines, list(marks))
+        add_legend(axes, handles, names)
         save_figure(figure, path)
 
 

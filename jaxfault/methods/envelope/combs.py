@@ -1,0 +1,111 @@
+"""Combs: series of harmonics in an envelope spectrum, as a train of impacts makes them."""
+
+from dataclasses import dataclass
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from jaxfault.common.arrays import Bools, Floats
+from jaxfault.methods.envelope.shaft import (
+    SPEED_RANGE,
+    Speeds,
+    is_mains_harmonic,
+    is_shaft_harmonic,
+)
+from jaxfault.methods.envelope.spectra import FLATTENED, TRIMMED, Spectra
+
+HARMONICS = np.arange(1, 5)
+STRONGER = 4
+"""Decibels by which a comb at no stated order must exceed what would name a fault, to count."""
+
+_LOWEST_ORDER = 1.5
+_BEATS = 3  # dB that beats between trimmed tones add to a sound machine's combs
+_SIDELOBES = 8  # dB: a comb that far below a close neighbour is its leakage
+_USUAL_SLIP = 0.015  # costs a decibel, and twice as much costs four
+_SPEED_WEIGHT = 0.75
+# A comb that the shaft or the mains explains counts only if it is right on the order, or this
+# many decibels higher.
+_EXPLAINED = 7
+_COINCIDENCE = 0.005
+# An induction motor's supply modulates it at these orders, raised by the motor's slip.
+_SUPPLY_ORDERS = np.array([2, 4, 6, 12])
+_MOTOR_SLIP = 0.025
+
+
+class Comb(NamedTuple):
+    height: float = 0
+    """Decibels, less what it costs to explain the comb as it is being explained."""
+    order: float = 0
+    """Its spacing, in multiples of the stated speed."""
+    speed: float = 1
+    """The true speed that the explanation takes, over the stated one."""
+
+
+@dataclass(frozen=True, eq=False)
+class Combs:
+    """Every comb of a window, whatever its cause."""
+
+    orders: Floats
+    heights: Floats
+    """The mean prominence of the first harmonics, in the band where it is greatest."""
+    hum: Bools
+    turns: float
+
+    def at(self, order: float, speeds: Speeds) -> tuple[Comb, Comb, Comb]:
+        """The best comb at a fault order: free of other causes, on a shaft harmonic, and on hum."""
+        kept = np.abs(np.log(self.orders / order)) <= SPEED_RANGE
+        near = Combs(self.orders[kept], self.heights[kept], self.hum[kept], self.turns)
+        true_orders = near.orders[:, None] / speeds.ratios
+        slip = true_orders / order - 1
+        heights = near.heights[:, None] - _SPEED_WEIGHT * speeds.doubts - (slip / _USUAL_SLIP) ** 2
+        explained = heights - np.minimum((slip / _COINCIDENCE) ** 2, _EXPLAINED)
+        shaft, hum = is_shaft_harmonic(true_orders, self.turns), near.hum[:, None]
+        return (
+            near._best(heights * ~(shaft | hum), speeds),
+            near._best(explained * shaft, speeds),
+            near._best(explained * hum, speeds),
+        )
+
+    def strongest_free(self, speeds: Speeds) -> Comb:
+        """The highest comb that is not the shaft's, the mains' or the motor's, at any order."""
+        true_orders = self.orders[:, None] / speeds.ratios[0]
+        motor_slip = true_orders / _SUPPLY_ORDERS - 1
+        supply = ((motor_slip > 0) & (motor_slip < _MOTOR_SLIP)).any(axis=1) | self.hum
+        explained = is_shaft_harmonic(true_orders, self.turns) | supply[:, None]
+        return self._best(self.heights[:, None] * ~explained, speeds)
+
+    def _best(self, heights: Floats, speeds: Speeds) -> Comb:
+        if heights.max(initial=0) <= 0:
+            return Comb(speed=float(speeds.ratios[0]))
+        comb, speed = np.unravel_index(heights.argmax(), heights.shape)
+        return Comb(*map(float, (heights[comb, speed], self.orders[comb], speeds.ratios[speed])))
+
+
+def find_combs(spectra: Spectra, shaft_hz: float) -> Combs:
+    """The peaks of comb height over every spacing whose harmonics the spectra reach."""
+    last = len(HARMONICS)
+    bins = np.arange(round(last * _LOWEST_ORDER / spectra.step), spectra.envelope.shape[-1])
+    teeth = [spectra.envelope.take((k * bins + last // 2) // last, axis=-1) for k in HARMONICS]
+    # Impacts put the most into their fundamental. Without this limit, a comb at twice the order
+    # would count for half of one.
+    by_treatment = np.minimum(teeth, teeth[0]).mean(axis=0).max(axis=1)
+    heights = np.maximum(by_treatment[FLATTENED], by_treatment[TRIMMED] - _BEATS)
+
+    resolution = round(last / spectra.turns / spectra.step)
+    peaks = (heights == ndimage.maximum_filter1d(heights, resolution + 1)) & (
+        heights >= ndimage.maximum_filter1d(heights, 6 * resolution + 1) - _SIDELOBES
+    )
+    orders = bins[peaks] * spectra.step / last
+    hertz, seconds = orders * shaft_hz, spectra.turns / shaft_hz
+    # A buzz repeats at the mains frequency itself, or at an even multiple of it.
+    hum = is_mains_harmonic(np.where(hertz < 70, 2 * hertz, hertz), seconds, every=2)
+    return Combs(orders, heights[peaks], hum, spectra.turns)
+
+
+def is_echo(comb: Comb, source: Comb, turns: float) -> bool:
+    """Whether a comb lies on a stronger one's second harmonic or on its shaft sidebands."""
+    harmonic, sideband = np.mgrid[1:3, -2:3]
+    miss = np.abs(harmonic * source.order + sideband * source.speed - comb.order)
+    lies_on = (miss < harmonic / turns) & ((harmonic > 1) | (sideband != 0))
+    return bool(lies_on.any()) and source.height > comb.height + STRONGER

@@ -1,0 +1,90 @@
+"""What the spectra say of the shaft: how fast it turns, and whether it turns at all."""
+
+from typing import NamedTuple
+
+import numpy as np
+from scipy import ndimage
+
+from jaxfault.common.arrays import Bools, Floats
+from jaxfault.methods.envelope.spectra import FLATTENED, Spectra
+
+SPEED_RANGE = 0.115
+"""In the logarithm: a stated speed that is 10% off, and 1% of slip."""
+
+_SPEEDS = np.exp(np.arange(-SPEED_RANGE, SPEED_RANGE, 0.0005))
+_USUAL_ERROR = 0.04  # of a stated speed. Where the shaft shows no lines, it costs a decibel.
+_HARMONICS = np.arange(1, 9)
+_NOISE = 7  # dB of prominence, which noise seldom passes
+_MAINS_HZ = np.array([50, 60])
+_MAINS_DRIFT = 0.0015
+_LEAKAGE_BINS = 17  # over which one strong line spreads
+_PRECISION = 0.3  # with which a peak is placed, in units of the resolution
+
+
+class Speeds(NamedTuple):
+    """The speeds at which the shaft may be turning, the likeliest first."""
+
+    ratios: Floats
+    """To the stated speed."""
+    doubts: Floats
+    """By how many decibels the shaft's harmonics fit worse than at the first."""
+
+
+class Shaft:
+    """The lines at the shaft's harmonics, in the signal and its envelope, at every trial speed."""
+
+    def __init__(self, spectra: Spectra) -> None:
+        bins = np.outer(_SPEEDS, _HARMONICS) / spectra.step
+        # A cubic spline places a line between the bins. Noise must not pull it to one side.
+        in_signal, in_envelope = (
+            np.maximum(ndimage.map_coordinates(lines[: int(bins.max()) + 8], bins[None]), _NOISE)
+            for lines in (spectra.vibration, spectra.envelope[FLATTENED].max(axis=0))
+        )
+        self._heights = (in_signal + in_envelope - 2 * _NOISE).astype(np.float64)
+
+    def speeds(self, beside: float = 0) -> Speeds:
+        """Candidates, judged without the harmonics nearest to a fault order `beside`.
+
+        A fault's own lines would otherwise pull the speed until they were shaft harmonics.
+        """
+        nearest = round(beside)
+        counted = _HARMONICS % nearest > 0 if nearest > 2 else True
+        fit = self._heights @ (counted / _HARMONICS)
+        peaks = np.flatnonzero(fit == ndimage.maximum_filter1d(fit, 3))  # and stretches of no line
+        fit -= (np.log(_SPEEDS) / _USUAL_ERROR) ** 2
+        peaks = peaks[np.argsort(-fit[peaks])]
+        return Speeds(_SPEEDS[peaks], fit[peaks[0]] - fit[peaks])
+
+
+def is_shaft_harmonic(orders: Floats, turns: float) -> Bools:
+    """Whether lines at these multiples of the true speed cannot be told from whole ones."""
+    near: Bools = np.abs(orders - np.rint(orders)) < _PRECISION / turns + 0.002 * orders
+    return near
+
+
+def is_mains_harmonic(hertz: Floats, seconds: float, every: int = 1) -> Bools:
+    """Whether lines cannot be told from a multiple of `every` times the mains frequency."""
+    spacing = every * _MAINS_HZ
+    nearest = np.rint(hertz[:, None] / spacing) * spacing
+    near = np.abs(hertz[:, None] - nearest) < _PRECISION / seconds + _MAINS_DRIFT * nearest
+    return np.asarray(near.any(axis=1))
+
+
+def signs_of_turning(spectra: Spectra, shaft_hz: float) -> float:
+    """The prominence of a line near once or twice the shaft speed, or else of the third highest.
+
+    A machine at rest still shows noise, mains hum, and perhaps a tone or two from elsewhere.
+    """
+
+    def own_lines(prominence: Floats, every: int) -> Floats:
+        peaks = prominence == ndimage.maximum_filter1d(prominence, _LEAKAGE_BINS)
+        hum = is_mains_harmonic(spectra.orders[peaks] * shaft_hz, spectra.turns / shaft_hz, every)
+        peaks[peaks] = ~hum
+        return np.where(peaks & (spectra.orders > 0.5), prominence, 0)
+
+    # Magnetic forces, which modulate vibration, pulse at twice the mains frequency.
+    lines = np.maximum(
+        own_lines(spectra.vibration, 1), own_lines(spectra.envelope[FLATTENED].max(axis=0), 2)
+    )
+    of_shaft = np.abs(spectra.orders[:, None] / [1, 2] - 1).min(axis=1) < SPEED_RANGE
+    return float(max(lines[of_shaft].max(), np.partition(lines, -3)[-3]))
