@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 from scipy import ndimage
 
-from jaxfault.common.arrays import Bools, Floats
+from jaxfault.common.arrays import Bools, Floats, Ints
 from jaxfault.methods.envelope.shaft import (
     SPEED_RANGE,
     Speeds,
     is_mains_harmonic,
     is_shaft_harmonic,
 )
-from jaxfault.methods.envelope.spectra import FLATTENED, TRIMMED, Spectra
+from jaxfault.methods.envelope.spectra import TRIMMED, Spectra
 
 HARMONICS = np.arange(1, 5)
 STRONGER = 4
@@ -86,11 +86,7 @@ def find_combs(spectra: Spectra, shaft_hz: float) -> Combs:
     """The peaks of comb height over every spacing whose harmonics the spectra reach."""
     last = len(HARMONICS)
     bins = np.arange(round(last * _LOWEST_ORDER / spectra.step), spectra.envelope.shape[-1])
-    teeth = [spectra.envelope.take((k * bins + last // 2) // last, axis=-1) for k in HARMONICS]
-    # Impacts put the most into their fundamental. Without this limit, a comb at twice the order
-    # would count for half of one.
-    by_treatment = np.minimum(teeth, teeth[0]).mean(axis=0).max(axis=1)
-    heights = np.maximum(by_treatment[FLATTENED], by_treatment[TRIMMED] - _BEATS)
+    heights = _heights(spectra, bins).max(axis=(0, 1))
 
     resolution = round(last / spectra.turns / spectra.step)
     peaks = (heights == ndimage.maximum_filter1d(heights, resolution + 1)) & (
@@ -101,6 +97,24 @@ def find_combs(spectra: Spectra, shaft_hz: float) -> Combs:
     # A buzz repeats at the mains frequency itself, or at an even multiple of it.
     hum = is_mains_harmonic(np.where(hertz < 70, 2 * hertz, hertz), seconds, every=2)
     return Combs(orders, heights[peaks], hum, spectra.turns)
+
+
+def spectrum_with(comb: Comb, spectra: Spectra) -> Floats:
+    """The envelope spectrum in which a comb was found."""
+    heights = _heights(spectra, np.array([round(len(HARMONICS) * comb.order / spectra.step)]))
+    spectrum: Floats = spectra.envelope.reshape(heights.size, -1)[heights.argmax()]
+    return spectrum
+
+
+def _heights(spectra: Spectra, bins: Ints) -> Floats:
+    """(treatments, bands, combs), for the combs whose last harmonics lie in these bins."""
+    last = len(HARMONICS)
+    teeth = [spectra.envelope.take((k * bins + last // 2) // last, axis=-1) for k in HARMONICS]
+    # Impacts put the most into their fundamental. Without this limit, a comb at twice the order
+    # would count for half of one.
+    heights: Floats = np.minimum(teeth, teeth[0]).mean(axis=0)
+    heights[TRIMMED] -= _BEATS
+    return heights
 
 
 def is_echo(comb: Comb, source: Comb, turns: float) -> bool:

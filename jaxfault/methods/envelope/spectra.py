@@ -50,13 +50,6 @@ class Spectra:
     def orders(self) -> Floats:
         return self.step * np.arange(len(self.excess))
 
-    def clearest_at(self, orders: Floats) -> Floats:
-        """The one envelope spectrum in which lines at these orders stand highest."""
-        spectra = self.envelope.reshape(-1, len(self.excess))
-        heights = spectra.take(np.rint(orders / self.step).astype(int), axis=1, mode="clip")
-        clearest: Floats = spectra[heights.sum(axis=1).argmax()]
-        return clearest
-
 
 def spectra_of(window: Floats, samples_per_turn: float, reach: float) -> Spectra:
     """Whiten a window, split it into bands, and transform their envelopes up to order `reach`."""
