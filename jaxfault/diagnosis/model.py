@@ -74,4 +74,6 @@ def load_model(path: str | Path, own_methods: Sequence[type[Method]] = ()) -> Mo
             f"{path} was fitted with version {facts.version} of {facts.method}, and this is "
             f"version {method.version}. Use that version, or fit anew."
         )
+    facts.settings, fitted = method.migrated(facts.version, facts.settings, fitted)
+    facts.version = method.version
     return Model(method.checked(facts.settings, str(path)), fitted, facts)

@@ -95,6 +95,13 @@ class Method(Composed):
         """What `embed` gives, once it is known to have a row for each window."""
         return checked_rows(type(self), "embed", self.embed(fitted, features), len(features))
 
+    @classmethod
+    def migrated(
+        cls, version: int, settings: dict[str, Any], fitted: Fitted
+    ) -> tuple[dict[str, Any], Fitted]:
+        """The settings and the fit of a model that `version` saved, as this version needs them."""
+        return settings, fitted
+
     def sees_target(self) -> bool:
         return self.adapts
 
