@@ -88,22 +88,39 @@ def threshold(healthy: np.ndarray, weights: np.ndarray) -> float:
     return np.quantile(healthy, HEALTHY_SHARE, weights=weights, method="inverted_cdf") + MARGIN
 
 
-def calibrate(table: pd.DataFrame) -> Calibration:
-    """Thresholds from the healthy windows, and then the confidence by maximum likelihood."""
+def windows_of(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+    """Every window's findings, class and weight. A recording's windows share its weight."""
     counts = table.findings.map(len)
-    findings = np.concatenate(table.findings.tolist())
-    labels = np.repeat(table.label.map(LABELS.index), counts).to_numpy()
-    weights = np.repeat(table.weight / counts, counts).to_numpy()
-    sound = Findings(*findings[labels == 0].T)
-    levels = np.max([sound.inner, sound.outer, sound.ball], axis=0), sound.ball_signs
-    thresholds = [threshold(each, weights[labels == 0]) for each in (*levels, sound.roughness)]
+    labels, weights = table.label.map(LABELS.index), table.weight / counts
+    return np.concatenate(list(table.findings)), *(np.repeat(list(x), counts) for x in (labels, weights))
+
+
+def thresholds(table: pd.DataFrame) -> list[float]:
+    findings, _, weights = windows_of(table[table.label == "normal"])
+    sound = Findings(*findings.T)
+    combs = np.max([sound.inner, sound.outer, sound.ball], axis=0)
+    return [threshold(each, weights) for each in (combs, sound.ball_signs, sound.roughness)]
+
+
+def calibrate(table: pd.DataFrame) -> Calibration:
+    """Thresholds from the healthy windows, and the confidence by maximum likelihood.
+
+    For the confidence, each machine is judged by the others' thresholds, as a new one will be.
+    """
+    folds = [
+        (thresholds(table[table.machine != machine]), *windows_of(own))
+        for machine, own in table.groupby("machine")
+    ]
 
     def surprise(logs: np.ndarray) -> float:
-        odds = log_odds(findings, Calibration(*thresholds, *np.exp(logs)))
-        return -weights @ special.log_softmax(odds, axis=1)[np.arange(len(labels)), labels]
+        total = 0.0
+        for limits, findings, labels, weights in folds:
+            odds = log_odds(findings, Calibration(*limits, *np.exp(logs)))
+            total -= weights @ special.log_softmax(odds, axis=1)[np.arange(len(labels)), labels]
+        return total
 
     best = optimize.minimize(surprise, np.log([1, 0.1]), method="Nelder-Mead")
-    return Calibration(*np.round([*thresholds, *np.exp(best.x)], 2).tolist())
+    return Calibration(*np.round([*thresholds(table), *np.exp(best.x)], 3).tolist())
 
 
 def held_out(table: pd.DataFrame) -> Iterator[pd.DataFrame]:

@@ -21,6 +21,7 @@ STRONGER = 4
 
 _LOWEST_ORDER = 1.5
 _BEATS = 3  # dB that beats between trimmed tones add to a sound machine's combs
+_TWO_ALONE = 4  # dB more that two harmonics need, to be as unlikely by chance as four
 _SIDELOBES = 8  # dB: a comb that far below a close neighbour is its leakage
 _USUAL_SLIP = 0.015  # costs a decibel, and twice as much costs four
 _SPEED_WEIGHT = 0.75
@@ -72,7 +73,7 @@ class Combs:
         true_orders = self.orders[:, None] / speeds.ratios[0]
         motor_slip = true_orders / _SUPPLY_ORDERS - 1
         supply = ((motor_slip > 0) & (motor_slip < _MOTOR_SLIP)).any(axis=1) | self.hum
-        explained = is_shaft_harmonic(true_orders, self.turns) | supply[:, None]
+        explained = (speeds.seen & is_shaft_harmonic(true_orders, self.turns)) | supply[:, None]
         return self._best(self.heights[:, None] * ~explained, speeds)
 
     def _best(self, heights: Floats, speeds: Speeds) -> Comb:
@@ -112,7 +113,9 @@ def _heights(spectra: Spectra, bins: Ints) -> Floats:
     teeth = [spectra.envelope.take((k * bins + last // 2) // last, axis=-1) for k in HARMONICS]
     # Impacts put the most into their fundamental. Without this limit, a comb at twice the order
     # would count for half of one.
-    heights: Floats = np.minimum(teeth, teeth[0]).mean(axis=0)
+    limited = np.minimum(teeth, teeth[0])
+    # A narrow resonance, or a high rate of impacts, leaves only the first two.
+    heights: Floats = np.maximum(limited.mean(axis=0), limited[:2].mean(axis=0) - _TWO_ALONE)
     heights[TRIMMED] -= _BEATS
     return heights
 

@@ -12,8 +12,8 @@ from jaxfault.common.arrays import Floats
 _SAMPLES_PER_TURN = 24  # enough for the first harmonics, and quick
 _LOWEST_ORDER = 0.8
 _SIZES = 0.02 * np.sinh(np.arange(1, 14) / 4.2)  # from 0.5% to 22% over the window
-_RAMPS = np.concatenate([[0], _SIZES, -_SIZES])
-_REFINEMENTS = np.array([0, -3, -2, -1, 1, 2, 3]) * 0.004
+_RAMPS, _DIPS = np.outer(_SIZES, [1, 0]), np.outer(_SIZES[1:7:2], [0, 1])
+_TRIALS = np.vstack([[0, 0], _RAMPS, -_RAMPS, _DIPS, -_DIPS])
 _CHANCE = 20  # times the root of the number of bins: what the search can gain on noise
 
 
@@ -26,20 +26,23 @@ def drift_of(envelope: Floats, turns: float) -> Floats | None:
     # Oversampled, so that the nearest sample stands in for an interpolated one.
     slow = fft.irfft(spectrum / (noise or 1), 4 * length) * 4
 
-    def sharpness(ramps: Floats, bends: Floats) -> Floats:
-        places = _places(ramps[:, None], bends[:, None], length) * len(slow)
+    def sharpness(drifts: Floats) -> Floats:
+        places = _places(drifts, length) * len(slow)
         power = np.abs(fft.rfft(slow.take(places.astype(np.intp), mode="clip"), 2 * length)) ** 2
         total: Floats = np.square(power).sum(axis=-1) / 2
         return total
 
-    by_ramp = sharpness(_RAMPS, np.zeros(1))
-    ramps = _RAMPS[by_ramp.argmax(), None]
-    bends = 2 * _REFINEMENTS[sharpness(ramps, 2 * _REFINEMENTS).argmax(), None]
-    ramps = ramps + _REFINEMENTS * max(0.5, 8 * abs(ramps[0]))
-    refined = sharpness(ramps, bends)
-    if refined.max() < 1.1 * by_ramp[0] + _CHANCE * np.sqrt(len(spectrum)):
+    coarse = sharpness(_TRIALS)
+    best, sharpest = _TRIALS[coarse.argmax()], coarse.max()
+    if sharpest < coarse[0] + _CHANCE * np.sqrt(len(spectrum)) / 2:
         return None
-    return _places(ramps[refined.argmax()], bends, len(envelope)) * len(envelope)
+    for direction in ([max(0.002, abs(best[0]) / 30), 0], [0, 0.006]):
+        trials = best + np.outer(range(-3, 4), direction)
+        finer = sharpness(trials)
+        best, sharpest = trials[finer.argmax()], finer.max()
+    if sharpest < 1.1 * coarse[0] + _CHANCE * np.sqrt(len(spectrum)):
+        return None
+    return _places(best, len(envelope)) * len(envelope)
 
 
 def resampled(signals: Floats, places: Floats) -> Floats:
@@ -50,9 +53,10 @@ def resampled(signals: Floats, places: Floats) -> Floats:
     return between.astype(signals.dtype)
 
 
-def _places(ramp: Floats, bend: Floats, count: int) -> Floats:
-    """From 0 to 1. The speed rises by `ramp` over the window, and dips by `bend` in its middle."""
+def _places(drifts: Floats, count: int) -> Floats:
+    """Times from 0 to 1, for drifts of (..., 2): how far the speed rises, and dips in the middle."""
     angle = np.arange(count, dtype=np.float32) / count
     arch = angle * (1 - angle)
-    places: Floats = angle + ramp.astype(np.float32) * (arch / 2)
-    return places + bend.astype(np.float32) * (arch * (2 * angle - 1) * (2 / 3))
+    shapes = np.stack([arch / 2, arch * (2 * angle - 1) * (2 / 3)])
+    places: Floats = angle + drifts.astype(np.float32) @ shapes
+    return places

@@ -15,6 +15,7 @@ _SPEEDS = np.exp(np.arange(-SPEED_RANGE, SPEED_RANGE, 0.0005))
 _USUAL_ERROR = 0.04  # of a stated speed. Where the shaft shows no lines, it costs a decibel.
 _HARMONICS = np.arange(1, 9)
 _NOISE = 7  # dB of prominence, which noise seldom passes
+_SEEN = 6  # dB over that, summed over the first two harmonics
 _MAINS_HZ = np.array([50, 60])
 _MAINS_DRIFT = 0.0015
 _LEAKAGE_BINS = 17  # over which one strong line spreads
@@ -28,6 +29,8 @@ class Speeds(NamedTuple):
     """To the stated speed."""
     doubts: Floats
     """By how many decibels the shaft's harmonics fit worse than at the first."""
+    seen: bool
+    """Whether the first shows a line at once or twice itself."""
 
 
 class Shaft:
@@ -53,7 +56,8 @@ class Shaft:
         peaks = np.flatnonzero(fit == ndimage.maximum_filter1d(fit, 3))  # and stretches of no line
         fit -= (np.log(_SPEEDS) / _USUAL_ERROR) ** 2
         peaks = peaks[np.argsort(-fit[peaks])]
-        return Speeds(_SPEEDS[peaks], fit[peaks[0]] - fit[peaks])
+        seen = bool(self._heights[peaks[0], :2].sum() > _SEEN)
+        return Speeds(_SPEEDS[peaks], fit[peaks[0]] - fit[peaks], seen)
 
 
 def is_shaft_harmonic(orders: Floats, turns: float) -> Bools:

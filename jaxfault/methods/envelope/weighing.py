@@ -37,15 +37,15 @@ _CAUSES = {
 class Calibration(NamedTuple):
     """The defaults are what scripts/envelope_machines.py fits to its six machines together."""
 
-    comb: float = 11.89
+    comb: float = 11.95
     """The height, in decibels, at which a comb at a fault order makes that fault even odds."""
     ball_signs: float = 4.31
     """The same for the signs of a damaged ball."""
     roughness: float = 7.73
     """The roughness above which a bearing is not clear."""
-    slope: float = 0.91
+    slope: float = 0.83
     """Log odds for each decibel."""
-    unseen: float = 0.1
+    unseen: float = 0.09
     """The odds of each fault where nothing shows, since some faults show nothing."""
 
 

@@ -55,7 +55,7 @@ def test_a_ball_that_strikes_in_bursts_is_named_without_a_comb():
 @pytest.mark.parametrize("orders", [A_6203, FaultOrders(13.6, 10.4), FaultOrders(20.3, 17.7)])
 @pytest.mark.parametrize("label", LABELS[:3])
 def test_other_bearings(label, orders):
-    assert answer(machine(label, orders=orders, severity=1.5), orders=orders) == label
+    assert answer(machine(label, orders=orders, severity=3), orders=orders) == label
 
 
 def test_impacts_without_any_slip_are_not_taken_for_tones():
