@@ -92,7 +92,9 @@ def windows_of(table: pd.DataFrame) -> tuple[np.ndarray, np.ndarray, np.ndarray]
     """Every window's findings, class and weight. A recording's windows share its weight."""
     counts = table.findings.map(len)
     labels, weights = table.label.map(LABELS.index), table.weight / counts
-    return np.concatenate(list(table.findings)), *(np.repeat(list(x), counts) for x in (labels, weights))
+    return np.concatenate(list(table.findings)), *(
+        np.repeat(list(x), counts) for x in (labels, weights)
+    )
 
 
 def thresholds(table: pd.DataFrame) -> list[float]:

@@ -9,7 +9,7 @@ from jaxfault.common.arrays import Floats
 from jaxfault.common.errors import InputError
 from jaxfault.data.recording import LABELS, Recording
 from jaxfault.diagnosis.verdicts import Verdict
-from jaxfault.methods.envelope.combs import HARMONICS, spectrum_with
+from jaxfault.methods.envelope.combs import HARMONICS
 from jaxfault.methods.envelope.findings import Examination, impact_orders
 from jaxfault.methods.envelope.view import FaultLines
 from jaxfault.methods.envelope.weighing import Calibration, deciding_finding
@@ -71,11 +71,14 @@ def _telling_moment(verdict: Verdict) -> float:
 
 def _comb(seen: Examination, name: str) -> tuple[float, Floats, Floats, str]:
     comb = seen.combs[name]
+    spectrum = seen.spectra.envelope.reshape(-1, len(seen.spectra.orders))[comb.spectrum]
+    if not comb.height:
+        return seen.speed, spectrum, np.zeros(0), "No comb lies at a fault order."
     order, needed = comb.order / comb.speed, Calibration().comb
     words = (
         f"The comb at order {order:.2f} scores {comb.height:.1f} dB; a fault needs {needed:.1f}."
     )
-    return comb.speed, spectrum_with(comb, seen.spectra), order * HARMONICS, words
+    return comb.speed, spectrum, order * HARMONICS, words
 
 
 def _floor(seen: Examination, name: str, recording: Recording) -> tuple[float, Floats, Floats, str]:

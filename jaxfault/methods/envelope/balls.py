@@ -10,16 +10,16 @@ from jaxfault.common.arrays import Floats
 from jaxfault.methods.envelope.spectra import FLATTENED, Spectra
 
 _BIN_DEVIATION = 5.57  # dB: the standard deviation of one bin of noise
-_HUMP_WIDTHS = (0.03, 0.06, 0.12)  # to each side, as shares of the order
+_HUMP_WIDTHS = np.array([0.03, 0.06, 0.12])  # to each side, as shares of the order
 _SKID = 0.99  # a ball spins a little slower than geometry has it
+_SMOOTH = 1  # dB of roughness, below which nothing more is looked for
 _CAGE_SLIPS = np.linspace(0.97, 1.015, 24)
 _CAGE_NOISE = 5  # dB that the search for cage lines finds in noise, give or take 1
 
 
 def roughness(spectra: Spectra, low: float, high: float) -> float:
     """Decibels by which irregular impacts raise the floor between two orders over plain noise's."""
-    first, last = (max(round(order / spectra.step), 0) for order in (low, high))
-    return float(spectra.excess[first : last + 1].mean())
+    return float(spectra.excess[round(low / spectra.step) : round(high / spectra.step) + 1].mean())
 
 
 def ball_signs(spectra: Spectra, defect: float, cage: float, speed: float) -> float:
@@ -28,30 +28,28 @@ def ball_signs(spectra: Spectra, defect: float, cage: float, speed: float) -> fl
     Either alone is common in sound machines. The tie is in standard deviations of chance.
     """
     defect, cage = speed * defect, speed * cage
+    rough = roughness(spectra, 0.85 * defect, 1.15 * defect)
+    if rough < _SMOOTH:
+        return rough
     tie = max(_humps(spectra, _SKID * defect, speed), _cage_lines(spectra, cage, speed))
-    return min(roughness(spectra, 0.85 * defect, 1.15 * defect), tie)
+    return min(rough, tie)
 
 
 def _humps(spectra: Spectra, order: float, speed: float) -> float:
     """How far the floor at the first two harmonics stands above the floor on both sides of them."""
-
-    def rise(centre: float, width: float) -> float:
-        top = roughness(spectra, centre - width, centre + width)
-        below = roughness(spectra, centre - width - 0.3 * order, centre - width)
-        above = roughness(spectra, centre + width, centre + width + 0.3 * order)
-        return top - (below + above) / 2
-
-    def own_rise(centre: float, width: float) -> float:
-        # The skirts of shaft harmonics make humps too, but make them at every whole order.
-        neighbours = (rise(centre - speed, width) + rise(centre + speed, width)) / 2
-        return rise(centre, width) - max(neighbours, 0)
-
-    def significance(width: float) -> float:
-        bins = spectra.turns * np.array([2 * width, 0.6 * order])
-        chance = _BIN_DEVIATION * np.sqrt(2 * (1 / bins).sum())
-        return float((own_rise(order, width) + own_rise(2 * order, width)) / chance)
-
-    return max(significance(share * order) for share in _HUMP_WIDTHS)
+    widths, flank = order * _HUMP_WIDTHS, 0.3 * order
+    centres = np.add.outer([0, -speed, speed], [order, 2 * order])
+    edges = np.add.outer(
+        centres, np.column_stack([-widths - flank, -widths, widths, widths + flank])
+    )
+    bins = np.rint(np.maximum(edges, 0) / spectra.step).astype(int)
+    sums = np.cumsum(spectra.excess[: bins.max() + 1])
+    means = np.diff(sums.take(bins, mode="clip")) / np.maximum(np.diff(bins), 1)
+    own, *shifted = means @ [-0.5, 1, -0.5]  # each of (harmonics, widths)
+    # The skirts of shaft harmonics make humps too, but make them at every whole order.
+    rise = (own - np.maximum(np.mean(shifted, axis=0), 0)).sum(axis=0)
+    chance = _BIN_DEVIATION * np.sqrt((1 / widths + 1 / flank) / spectra.turns)
+    return float((rise / chance).max())
 
 
 def _cage_lines(spectra: Spectra, cage: float, speed: float) -> float:

@@ -4,6 +4,8 @@ The envelope is read against the shaft's angle instead of time, along whichever 
 its lines sharpest. That is order tracking, without a tachometer.
 """
 
+import math
+
 import numpy as np
 from scipy import fft
 
@@ -14,6 +16,8 @@ _LOWEST_ORDER = 0.8
 _SIZES = 0.02 * np.sinh(np.arange(1, 14) / 4.2)  # from 0.5% to 22% over the window
 _RAMPS, _DIPS = np.outer(_SIZES, [1, 0]), np.outer(_SIZES[1:7:2], [0, 1])
 _TRIALS = np.vstack([[0, 0], _RAMPS, -_RAMPS, _DIPS, -_DIPS])
+_SHARP = 0.15  # a steady line's correlation with itself two bins away is 0.11 at most
+_SOMETHING = 1.1  # times the power of noise, below which there are no lines to sharpen
 _CHANCE = 20  # times the root of the number of bins: what the search can gain on noise
 
 
@@ -22,9 +26,12 @@ def drift_of(envelope: Floats, turns: float) -> Floats | None:
     length = fft.next_fast_len(round(_SAMPLES_PER_TURN * turns), real=True)
     spectrum = fft.rfft(envelope)[: length // 2]
     spectrum[: round(_LOWEST_ORDER * turns)] = 0
-    noise = np.median(np.abs(spectrum)) / np.sqrt(np.log(2))
+    power = np.abs(spectrum) ** 2
+    noise = float(np.partition(power, len(power) // 2)[len(power) // 2]) / math.log(2)
+    if power.mean() <= _SOMETHING * noise or power[2:] @ power[:-2] < _SHARP * (power @ power):
+        return None
     # Oversampled, so that the nearest sample stands in for an interpolated one.
-    slow = fft.irfft(spectrum / (noise or 1), 4 * length) * 4
+    slow = fft.irfft(spectrum / math.sqrt(noise), 4 * length) * 4
 
     def sharpness(drifts: Floats) -> Floats:
         places = _places(drifts, length) * len(slow)
@@ -34,7 +41,7 @@ def drift_of(envelope: Floats, turns: float) -> Floats | None:
 
     coarse = sharpness(_TRIALS)
     best, sharpest = _TRIALS[coarse.argmax()], coarse.max()
-    if sharpest < coarse[0] + _CHANCE * np.sqrt(len(spectrum)) / 2:
+    if sharpest == coarse[0]:
         return None
     for direction in ([max(0.002, abs(best[0]) / 30), 0], [0, 0.006]):
         trials = best + np.outer(range(-3, 4), direction)
@@ -54,7 +61,7 @@ def resampled(signals: Floats, places: Floats) -> Floats:
 
 
 def _places(drifts: Floats, count: int) -> Floats:
-    """Times from 0 to 1, for drifts of (..., 2): how far the speed rises, and dips in the middle."""
+    """Times from 0 to 1. A drift is how far the speed rises, and how far it dips midway."""
     angle = np.arange(count, dtype=np.float32) / count
     arch = angle * (1 - angle)
     shapes = np.stack([arch / 2, arch * (2 * angle - 1) * (2 / 3)])

@@ -10,7 +10,7 @@ from jaxfault.methods.envelope.combs import HARMONICS, Comb, find_combs, is_echo
 from jaxfault.methods.envelope.shaft import Shaft, signs_of_turning
 from jaxfault.methods.envelope.spectra import Spectra, spectra_of
 
-_LEAST_REACH = 48  # orders
+_LEAST_REACH = 32  # orders
 
 
 class Findings(NamedTuple):

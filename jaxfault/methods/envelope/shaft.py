@@ -6,16 +6,17 @@ import numpy as np
 from scipy import ndimage
 
 from jaxfault.common.arrays import Bools, Floats
-from jaxfault.methods.envelope.spectra import FLATTENED, Spectra
+from jaxfault.methods.envelope.spectra import LOWEST_BAND, Spectra
 
 SPEED_RANGE = 0.115
 """In the logarithm: a stated speed that is 10% off, and 1% of slip."""
 
-_SPEEDS = np.exp(np.arange(-SPEED_RANGE, SPEED_RANGE, 0.0005))
-_USUAL_ERROR = 0.04  # of a stated speed. Where the shaft shows no lines, it costs a decibel.
+_SPEEDS = np.exp(np.arange(-SPEED_RANGE, SPEED_RANGE, 0.001))
+_UNLIKELY = (np.log(_SPEEDS) / 0.04) ** 2  # dB: stated speeds are usually within 4%
 _HARMONICS = np.arange(1, 9)
 _NOISE = 7  # dB of prominence, which noise seldom passes
 _SEEN = 6  # dB over that, summed over the first two harmonics
+_RULED_OUT = 25  # dB by which a speed may fit worse than the best
 _MAINS_HZ = np.array([50, 60])
 _MAINS_DRIFT = 0.0015
 _LEAKAGE_BINS = 17  # over which one strong line spreads
@@ -41,7 +42,7 @@ class Shaft:
         # A cubic spline places a line between the bins. Noise must not pull it to one side.
         in_signal, in_envelope = (
             np.maximum(ndimage.map_coordinates(lines[: int(bins.max()) + 8], bins[None]), _NOISE)
-            for lines in (spectra.vibration, spectra.envelope[FLATTENED].max(axis=0))
+            for lines in (spectra.vibration, spectra.any_band)
         )
         self._heights = (in_signal + in_envelope - 2 * _NOISE).astype(np.float64)
 
@@ -54,7 +55,8 @@ class Shaft:
         counted = _HARMONICS % nearest > 0 if nearest > 2 else True
         fit = self._heights @ (counted / _HARMONICS)
         peaks = np.flatnonzero(fit == ndimage.maximum_filter1d(fit, 3))  # and stretches of no line
-        fit -= (np.log(_SPEEDS) / _USUAL_ERROR) ** 2
+        fit -= _UNLIKELY
+        peaks = peaks[fit[peaks] > fit[peaks].max() - _RULED_OUT]
         peaks = peaks[np.argsort(-fit[peaks])]
         seen = bool(self._heights[peaks[0], :2].sum() > _SEEN)
         return Speeds(_SPEEDS[peaks], fit[peaks[0]] - fit[peaks], seen)
@@ -81,14 +83,19 @@ def signs_of_turning(spectra: Spectra, shaft_hz: float) -> float:
     """
 
     def own_lines(prominence: Floats, every: int) -> Floats:
-        peaks = prominence == ndimage.maximum_filter1d(prominence, _LEAKAGE_BINS)
-        hum = is_mains_harmonic(spectra.orders[peaks] * shaft_hz, spectra.turns / shaft_hz, every)
-        peaks[peaks] = ~hum
-        return np.where(peaks & (spectra.orders > 0.5), prominence, 0)
+        highest = ndimage.maximum_filter1d(prominence, _LEAKAGE_BINS)
+        peaks = np.flatnonzero((prominence == highest) & (prominence > _NOISE))
+        orders = peaks * spectra.step
+        hum = is_mains_harmonic(orders * shaft_hz, spectra.turns / shaft_hz, every)
+        own, lines = peaks[~hum & (orders > 0.5)], np.zeros_like(prominence)
+        lines[own] = prominence[own]
+        return lines
+
+    def near(order: float) -> slice:
+        return slice(*(round(order * speed / spectra.step) for speed in _SPEEDS[[0, -1]]))
 
     # Magnetic forces, which modulate vibration, pulse at twice the mains frequency.
-    lines = np.maximum(
-        own_lines(spectra.vibration, 1), own_lines(spectra.envelope[FLATTENED].max(axis=0), 2)
-    )
-    of_shaft = np.abs(spectra.orders[:, None] / [1, 2] - 1).min(axis=1) < SPEED_RANGE
-    return float(max(lines[of_shaft].max(), np.partition(lines, -3)[-3]))
+    modulation = spectra.any_band * (spectra.orders < LOWEST_BAND)  # which every band can hold
+    lines = np.maximum(own_lines(spectra.vibration, 1), own_lines(modulation, 2))
+    third_highest = np.sort(lines[lines > 0])[-3:-2]
+    return float(max(lines[near(1)].max(), lines[near(2)].max(), *third_highest))

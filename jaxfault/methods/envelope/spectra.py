@@ -6,6 +6,7 @@ shows in the result.
 
 import math
 from dataclasses import dataclass
+from functools import cached_property, lru_cache, reduce
 
 import numpy as np
 from scipy import fft, ndimage
@@ -46,6 +47,12 @@ class Spectra:
         """Orders from one bin to the next."""
         return 1 / (_PADDING * self.turns)
 
+    @cached_property
+    def any_band(self) -> Floats:
+        """(bins,): the highest prominence in any band's flattened envelope spectrum."""
+        highest: Floats = self.envelope[FLATTENED].max(axis=0)
+        return highest
+
     @property
     def orders(self) -> Floats:
         return self.step * np.arange(len(self.excess))
@@ -61,18 +68,19 @@ def spectra_of(window: Floats, samples_per_turn: float, reach: float) -> Spectra
 
     length = fft.next_fast_len(math.ceil(2 * reach * turns), real=True)
     envelopes = [_envelope(band, length) for band in bands]
-    modulations = _modulation(np.stack([np.sum(envelopes, axis=0), *envelopes], axis=1))
+    modulations = _modulation(np.stack([reduce(np.add, envelopes), *envelopes], axis=1))
     slow = fft.irfft(spectrum, length)
     # A band's mean envelope grows with the root of its width, and its variance stays the same.
     widths = np.append(np.sqrt(widths).sum() ** 2 / len(widths), widths)
-    deepest = modulations[FLATTENED, _deepest(modulations[FLATTENED], widths, turns)]
-    if (places := drift_of(deepest, turns)) is not None:
-        modulations, slow = resampled(modulations, places), resampled(slow, places)
-
     power = _power(modulations)
-    gaussian = _RAYLEIGH_VARIANCE / widths[0]
+    usual_orders = power[FLATTENED, :, round(2 * _PADDING * turns) : round(12 * _PADDING * turns)]
+    deepest = (usual_orders.sum(axis=-1) * widths).argmax()
+    if (places := drift_of(modulations[FLATTENED, deepest], turns)) is not None:
+        power, slow = _power(resampled(modulations, places)), resampled(slow, places)
+
+    gaussian = float(_RAYLEIGH_VARIANCE / widths[0])
     excess = _DECIBELS * (np.log(power[FLATTENED, 0] / gaussian) + np.euler_gamma)
-    vibration = _power(slow * np.hanning(length))  # its tones are too strong for a flat taper
+    vibration = _power(slow * _taper(length, 2))  # its tones would leak through a flat taper
     return Spectra(turns, _prominence(vibration, turns), _prominence(power, turns), excess)
 
 
@@ -82,7 +90,7 @@ def _whitened_bands(spectrum: Floats, turns: float) -> tuple[list[Floats], Float
     edges = [round(LOWEST_BAND * turns)]
     while 2.5 * edges[-1] < len(spectrum):  # a sliver at the top joins the octave below it
         edges.append(2 * edges[-1])
-    noise = _geometric_mean(magnitude, round(6 * turns))
+    noise = _geometric_mean(magnitude, 6 * turns)
     level = np.maximum(noise, _DYNAMIC_RANGE * noise[edges[0] :].max())
     whitened = np.stack([spectrum * (1 / np.maximum(level, magnitude / k)) for k in _TONE_LIMITS])
     bands, fills = (np.split(each, edges, axis=-1)[1:] for each in (whitened, noise / level))
@@ -97,9 +105,10 @@ def _envelope(band: Floats, length: int) -> Floats:
     It is left unsquared, so that a few knocks do not outweigh a train of small impacts.
     """
     block = math.ceil(band.shape[-1] / length)
-    magnitude = np.abs(fft.ifft(band, block * length, norm="forward"))
-    envelope: Floats = magnitude.reshape(-1, length, block) @ np.full(block, 1 / block, np.float32)
-    return envelope
+    magnitude: Floats = np.abs(fft.ifft(band, block * length, norm="forward"))
+    if block > 1:
+        magnitude = magnitude.reshape(-1, length, block) @ np.full(block, 1 / block, np.float32)
+    return magnitude
 
 
 def _modulation(envelopes: Floats) -> Floats:
@@ -110,12 +119,6 @@ def _modulation(envelopes: Floats) -> Floats:
     return departure
 
 
-def _deepest(modulations: Floats, widths: Floats, turns: float) -> int:
-    """The band that is modulated most, against what noise gives, where fault orders usually lie."""
-    usual = fft.rfft(modulations)[:, round(2 * turns) : round(12 * turns)]
-    return int((np.square(np.abs(usual)).sum(axis=-1) * widths).argmax())
-
-
 def _power(signals: Floats) -> Floats:
     power: Floats = np.abs(fft.rfft(signals, _PADDING * signals.shape[-1])) ** 2 + _TINY
     return power
@@ -123,18 +126,20 @@ def _power(signals: Floats) -> Floats:
 
 def _prominence(power: Floats, turns: float) -> Floats:
     # Euler's constant turns the geometric mean of noise powers into their arithmetic mean.
-    floor = _geometric_mean(power, round(2 * _PADDING * turns)) * math.exp(np.euler_gamma)
-    prominence: Floats = _DECIBELS * np.log1p(power / floor)
+    floor = _geometric_mean(power[..., ::_PADDING], 2 * turns) * math.exp(np.euler_gamma)
+    floor = floor.repeat(_PADDING, axis=-1)[..., : power.shape[-1]]
+    prominence: Floats = _DECIBELS * np.log(1 + power / floor)
     return prominence
 
 
-def _geometric_mean(values: Floats, width: int) -> Floats:
+def _geometric_mean(values: Floats, width: float) -> Floats:
     """Running, along the last axis. Nearly as deaf to lines as a median, and much quicker."""
-    mean: Floats = np.exp(ndimage.uniform_filter1d(np.log(values), width, axis=-1))
+    mean: Floats = np.exp(ndimage.uniform_filter1d(np.log(values), round(width), axis=-1))
     return mean
 
 
-def _taper(length: int) -> Floats:
-    """Flat, with raised-cosine ends: lines stay narrow, and strong tones leak little."""
-    ramp = np.sin(np.linspace(0, np.pi / 2, length // 32, dtype=np.float32)) ** 2
+@lru_cache(maxsize=4)
+def _taper(length: int, ramps: int = 32) -> Floats:
+    """Flat, with raised-cosine ends of length / ramps: lines stay narrow, and leak little."""
+    ramp = np.sin(np.linspace(0, np.pi / 2, length // ramps, dtype=np.float32)) ** 2
     return np.concatenate([ramp, np.ones(length - 2 * len(ramp), np.float32), ramp[::-1]])
