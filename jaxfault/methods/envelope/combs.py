@@ -9,6 +9,7 @@ from scipy import ndimage
 
 from jaxfault.common.arrays import Bools, Floats, Ints
 from jaxfault.methods.envelope.shaft import (
+    PRECISION,
     SPEED_RANGE,
     Speeds,
     is_mains_harmonic,
@@ -27,10 +28,9 @@ _TWO_ALONE = 4  # dB more that two harmonics need, to be as unlikely by chance a
 _SIDELOBES = 8  # dB: a comb that far below a close neighbour is its leakage
 _USUAL_SLIP = 0.015  # costs a decibel, and twice as much costs four
 _SPEED_WEIGHT = 0.75
-# A comb that the shaft or the mains explains counts only if it is right on the order, or this
-# many decibels higher.
+# A comb that the shaft or the mains explains must be this many decibels higher to raise a doubt,
+# unless it is as close to the fault order as the speed is known.
 _EXPLAINED = 7
-_COINCIDENCE = 0.005
 # An induction motor's supply modulates it at these orders, raised by the motor's slip.
 _SUPPLY_ORDERS = np.array([2, 4, 6, 12])
 _MOTOR_SLIP = 0.025
@@ -70,7 +70,7 @@ class Combs:
         true_orders = near.orders[:, None] / speeds.ratios
         slip = true_orders / order - 1
         heights = near.heights[:, None] - _SPEED_WEIGHT * speeds.doubts - (slip / _USUAL_SLIP) ** 2
-        explained = heights - np.minimum((slip / _COINCIDENCE) ** 2, _EXPLAINED)
+        explained = heights - np.minimum((slip * self.turns / PRECISION) ** 2, _EXPLAINED)
         shaft, hum = is_shaft_harmonic(true_orders, self.turns), near.hum[:, None]
         return (
             near._best(heights * ~(shaft | hum), speeds),

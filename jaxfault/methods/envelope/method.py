@@ -23,7 +23,16 @@ class Envelope(Method):
     """It learns nothing from a training set but which of its four classes to name."""
 
     name = "envelope"
-    developed_on = ("CWRU", "HIT-SM", "Paderborn", "UESTC", "adi", "mfpt", "gearbox")
+    developed_on = (
+        "CWRU",
+        "CWRU fan end",
+        "HIT-SM",
+        "Paderborn",
+        "UESTC",
+        "adi",
+        "mfpt",
+        "gearbox",
+    )
     version = 3
     seeded = False
 

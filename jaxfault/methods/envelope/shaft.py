@@ -10,6 +10,8 @@ from jaxfault.methods.envelope.spectra import LOWEST_BAND, Spectra
 
 SPEED_RANGE = 0.115
 """In the logarithm: a stated speed that is 10% off, and 1% of slip."""
+PRECISION = 0.3
+"""With which a peak is placed, as a share of the resolution."""
 
 _SPEEDS = np.exp(np.arange(-SPEED_RANGE, SPEED_RANGE, 0.001))
 _UNLIKELY = (np.log(_SPEEDS) / 0.04) ** 2  # dB: stated speeds are usually within 4%
@@ -20,7 +22,6 @@ _RULED_OUT = 25  # dB by which a speed may fit worse than the best
 _MAINS_HZ = np.array([50, 60])
 _MAINS_DRIFT = 0.0015
 _LEAKAGE_BINS = 17  # over which one strong line spreads
-_PRECISION = 0.3  # with which a peak is placed, in units of the resolution
 
 
 class Speeds(NamedTuple):
@@ -64,7 +65,7 @@ class Shaft:
 
 def is_shaft_harmonic(orders: Floats, turns: float) -> Bools:
     """Whether lines at these multiples of the true speed cannot be told from whole ones."""
-    near: Bools = np.abs(orders - np.rint(orders)) < _PRECISION / turns + 0.002 * orders
+    near: Bools = np.abs(orders - np.rint(orders)) < PRECISION / turns + 0.002 * orders
     return near
 
 
@@ -72,7 +73,7 @@ def is_mains_harmonic(hertz: Floats, seconds: float, every: int = 1) -> Bools:
     """Whether lines cannot be told from a multiple of `every` times the mains frequency."""
     spacing = every * _MAINS_HZ
     nearest = np.rint(hertz[:, None] / spacing) * spacing
-    near = np.abs(hertz[:, None] - nearest) < _PRECISION / seconds + _MAINS_DRIFT * nearest
+    near = np.abs(hertz[:, None] - nearest) < PRECISION / seconds + _MAINS_DRIFT * nearest
     return np.asarray(near.any(axis=1))
 
 

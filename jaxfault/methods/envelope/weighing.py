@@ -37,15 +37,15 @@ _CAUSES = {
 class Calibration(NamedTuple):
     """The defaults are what scripts/envelope_machines.py fits to its six machines together."""
 
-    comb: float = 11.95
+    comb: float = 11.89
     """The height, in decibels, at which a comb at a fault order makes that fault even odds."""
-    ball_signs: float = 4.31
+    ball_signs: float = 4.41
     """The same for the signs of a damaged ball."""
-    roughness: float = 7.73
+    roughness: float = 7.61
     """The roughness above which a bearing is not clear."""
-    slope: float = 0.83
+    slope: float = 1.03
     """Log odds for each decibel."""
-    unseen: float = 0.09
+    unseen: float = 0.105
     """The odds of each fault where nothing shows, since some faults show nothing."""
 
 
@@ -88,7 +88,7 @@ def deciding_finding(findings: Floats, calibration: Calibration) -> str:
 def _margins(findings: Floats, calibration: Calibration) -> Floats:
     """(windows, 3): the decibels by which each fault's evidence passes its threshold."""
     found = Findings(*findings.T)
-    margins = np.column_stack([found.inner, found.outer, found.ball]) - calibration.comb
+    margins: Floats = np.column_stack([found.inner, found.outer, found.ball]) - calibration.comb
     signs = np.minimum(found.ball_signs - calibration.ball_signs, _MOST_FROM_SIGNS)
     margins[:, -1] = np.maximum(margins[:, -1], signs)
     return margins

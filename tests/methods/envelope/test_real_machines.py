@@ -5,6 +5,7 @@ from collections import Counter
 from dataclasses import replace
 from pathlib import Path
 
+import numpy as np
 import pandas as pd
 import pytest
 
@@ -32,6 +33,13 @@ def verdicts(shared_data):
 @pytest.mark.parametrize("rpm", [1500, 1390, 1610])
 def test_every_mfpt_fault_is_named(verdicts, rpm):
     assert verdicts("mfpt", rpm=rpm) == {("inner", "inner"): 7, ("outer", "outer"): 7}
+
+
+def test_a_short_recording_of_a_fault_beside_a_shaft_harmonic_is_not_normal(shared_data):
+    model, orders = jaxfault.load_model(OLD_MODEL), jaxfault.FaultOrders(4.95, 3.048)
+    signal = np.load(shared_data / "machines" / "adi" / "2400_HOR_GS_BaLo_WA_00lb.npy")
+    short = jaxfault.Recording("25 turns", signal[:12_500], 20_000, rpm=2400, orders=orders)
+    assert jaxfault.diagnose(model, short).prediction in ("outer", "unknown")
 
 
 def test_imbalance_and_misalignment_are_no_bearing_faults(verdicts):
