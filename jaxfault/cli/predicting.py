@@ -31,7 +31,7 @@ def predict(
     ] = None,
     evidence: Annotated[
         Path | None,
-        typer.Option(metavar="DIR", help="Draw each envelope spectrum, with its marks."),
+        typer.Option(metavar="DIR", help="Draw the lines behind each verdict."),
     ] = None,
     sample_rate: options.SampleRate = None,
     channel: options.Channel = None,

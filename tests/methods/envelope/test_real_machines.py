@@ -48,9 +48,9 @@ def test_imbalance_and_misalignment_are_no_bearing_faults(verdicts):
     assert said["normal", "normal"] + said["normal", "unknown"] >= 34
 
 
-@pytest.mark.parametrize("races", [(5.4152, 3.5848), (4.9469, 3.0531), (7.14, 4.86)])
-def test_a_gearbox_raises_no_alarm_with_common_bearings_orders(verdicts, races):
-    said = verdicts("gearbox", orders=jaxfault.FaultOrders(*races))
+@pytest.mark.parametrize("orders", [(5.4152, 3.5848, 2.3568), (4.9469, 3.0531), (7.14, 4.86)])
+def test_a_gearbox_raises_no_alarm_with_common_bearings_orders(verdicts, orders):
+    said = verdicts("gearbox", orders=jaxfault.FaultOrders(*orders))
     assert said["normal", "normal"] >= 17
     assert said["normal", "normal"] + said["normal", "unknown"] == 20
 
