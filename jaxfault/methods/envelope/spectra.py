@@ -64,7 +64,7 @@ def spectra_of(window: Floats, samples_per_turn: float, reach: float) -> Spectra
     centred = window - window.mean()
     scaled = (centred / (np.abs(centred).max() or 1)).astype(np.float32, copy=False)
     spectrum = fft.rfft(scaled * _taper(len(window)))
-    bands, widths = _whitened_bands(spectrum, turns)
+    bands, widths = _whitened_bands(spectrum, turns, narrowest=int(reach / 2 * turns) - 1)
 
     length = fft.next_fast_len(math.ceil(2 * reach * turns), real=True)
     envelopes = [_envelope(band, length) for band in bands]
@@ -84,12 +84,14 @@ def spectra_of(window: Floats, samples_per_turn: float, reach: float) -> Spectra
     return Spectra(turns, _prominence(vibration, turns), _prominence(power, turns), excess)
 
 
-def _whitened_bands(spectrum: Floats, turns: float) -> tuple[list[Floats], Floats]:
+def _whitened_bands(spectrum: Floats, turns: float, narrowest: int) -> tuple[list[Floats], Floats]:
     """Each octave that a filter has not emptied, as (treatments, bins), and the bins it fills."""
     magnitude = np.abs(spectrum) + _TINY
-    edges = [round(LOWEST_BAND * turns)]
-    while 2.5 * edges[-1] < len(spectrum):  # a sliver at the top joins the octave below it
-        edges.append(2 * edges[-1])
+    edges = [edge := round(LOWEST_BAND * turns)]
+    while 1.25 * (edge := 2 * edge) < len(spectrum):  # a sliver at the top joins the octave below
+        # Octaves too narrow to carry two harmonics of the impacts are joined too.
+        if min(edge - edges[-1], len(spectrum) - edge) >= narrowest:
+            edges.append(edge)
     noise = _geometric_mean(magnitude, 6 * turns)
     level = np.maximum(noise, _DYNAMIC_RANGE * noise[edges[0] :].max())
     whitened = np.stack([spectrum * (1 / np.maximum(level, magnitude / k)) for k in _TONE_LIMITS])

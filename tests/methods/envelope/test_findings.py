@@ -3,7 +3,7 @@ import pytest
 from scipy.signal import resample_poly
 
 from jaxfault.data.recording import LABELS, FaultOrders
-from jaxfault.data.rig import ORDERS
+from jaxfault.data.rig import ORDERS, Bearing, simulate_signal
 from jaxfault.methods.envelope import weighing
 from jaxfault.methods.envelope.findings import examine
 from jaxfault.methods.envelope.view import FEWEST_SAMPLES_PER_TURN, FEWEST_TURNS
@@ -56,6 +56,13 @@ def test_a_ball_that_strikes_in_bursts_is_named_without_a_comb():
 @pytest.mark.parametrize("label", LABELS[:3])
 def test_other_bearings(label, orders):
     assert answer(machine(label, orders=orders, severity=3), orders=orders) == label
+
+
+def test_many_rollers_at_a_low_sample_rate():
+    orders, rate = FaultOrders(12.3, 10.7), 2600  # 106 samples a revolution
+    bearing = Bearing("outer", resonance=780, damping=0.08, severity=2.5)
+    signal = simulate_signal(bearing, rpm=RPM, seconds=SECONDS, sample_rate=rate, orders=orders)
+    assert answer(signal, orders=orders, rate=rate) == "outer"
 
 
 def test_impacts_without_any_slip_are_not_taken_for_tones():
