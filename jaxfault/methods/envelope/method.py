@@ -9,6 +9,7 @@ from jaxfault.common.arrays import Floats
 from jaxfault.common.errors import InputError
 from jaxfault.data.recording import LABELS
 from jaxfault.engine.fits import Fitted, TrainingSet
+from jaxfault.engine.weights import Weights
 from jaxfault.methods.base import Method, Scores
 from jaxfault.methods.envelope.findings import Findings
 from jaxfault.methods.envelope.view import FaultLines
@@ -16,6 +17,7 @@ from jaxfault.methods.envelope.weighing import Calibration, doubts, log_odds
 from jaxfault.windows.features import Features
 from jaxfault.windows.views import View
 
+_REPLACED = ("read/", "fault_bias", "refine/", "compare/", "score/", "rejector/")
 _NOT_FITTED = np.array([f"it reads as {label}, a class that the model lacks" for label in LABELS])
 
 
@@ -50,7 +52,8 @@ class Envelope(Method):
         if version >= 3:
             return settings, fitted
         # Those held a network, which the calibration replaces along with its settings.
-        return {}, _calibrated(fitted.classes, (len(Findings._fields),))
+        kept = {name: w for name, w in fitted.weights.items() if not name.startswith(_REPLACED)}
+        return {}, Fitted(kept | _calibration(), fitted.classes, (len(Findings._fields),))
 
     def view(self) -> View:
         return FaultLines()
@@ -63,7 +66,7 @@ class Envelope(Method):
             )
 
     def fit(self, training: TrainingSet) -> Fitted:
-        return _calibrated(training.classes, training.features.shape[1:])
+        return training.fitted(_calibration())
 
     def embed(self, fitted: Fitted, features: Features) -> Floats:
         # A fault may show in one direction alone, so each finding is its highest in any channel.
@@ -78,5 +81,5 @@ class Envelope(Method):
         return Scores(odds[:, asked], reasons=np.where(foreign, _NOT_FITTED[top], reasons))
 
 
-def _calibrated(classes: tuple[str, ...], shape: tuple[int, ...]) -> Fitted:
-    return Fitted({"calibration": np.array(Calibration())}, classes, shape)
+def _calibration() -> Weights:
+    return {"calibration": np.array(Calibration())}

@@ -6,7 +6,7 @@ import numpy as np
 from scipy.fft import prev_fast_len
 
 from jaxfault.common.arrays import Floats
-from jaxfault.methods.envelope.findings import Examination, examine
+from jaxfault.methods.envelope.findings import Examination, examine, impact_orders
 from jaxfault.methods.envelope.spectra import LOWEST_BAND
 from jaxfault.windows.views import Facts, View
 
@@ -15,7 +15,7 @@ HOP_TURNS = 32
 FEWEST_TURNS = 18
 """A stretch of this many revolutions, but under `WINDOW_TURNS`, is one shorter window."""
 FEWEST_SAMPLES_PER_TURN = 3 * LOWEST_BAND
-_SAMPLES_PER_IMPACT = 8  # so that the top band is wide enough for two harmonics
+_SAMPLES_PER_IMPACT = 10  # with fewer, no band is wide enough to show a comb
 
 
 @dataclass(frozen=True)
@@ -48,7 +48,8 @@ class FaultLines(View):
         if mistake := facts.orders.mistake():
             return mistake
         per_turn = facts.sample_rate * 60 / _rpm(facts)
-        fewest = max(FEWEST_SAMPLES_PER_TURN, _SAMPLES_PER_IMPACT * (facts.orders.bpfi or 0))
+        highest = max(filter(None, impact_orders(facts.orders)))
+        fewest = max(FEWEST_SAMPLES_PER_TURN, _SAMPLES_PER_IMPACT * highest)
         if per_turn < fewest:
             return (
                 f"its sample rate is too low for envelope, which needs {fewest:.0f} "

@@ -59,8 +59,8 @@ def test_other_bearings(label, orders):
 
 
 def test_many_rollers_at_a_low_sample_rate():
-    orders, rate = FaultOrders(12.3, 10.7), 2600  # 106 samples a revolution
-    bearing = Bearing("outer", resonance=780, damping=0.08, severity=2.5)
+    orders, rate = FaultOrders(12.3, 10.7), 3050  # 124 samples a revolution
+    bearing = Bearing("outer", resonance=780, damping=0.15, severity=2.5)
     signal = simulate_signal(bearing, rpm=RPM, seconds=SECONDS, sample_rate=rate, orders=orders)
     assert answer(signal, orders=orders, rate=rate) == "outer"
 

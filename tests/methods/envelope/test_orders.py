@@ -44,7 +44,7 @@ def test_every_bearing_that_can_be_built_is_accepted_even_when_rounded():
         ((5.4152, 3.5848, None, 0.2), "has ftf 0.398"),
         ((5.4152, -3.5848), "positive"),
         ((5.4152, float("nan")), "positive"),
-        ((41.2, 38.8), "needs 330 samples a revolution"),
+        ((41.2, 38.8), "needs 412 samples a revolution"),
     ],
 )
 def test_orders_that_cannot_be_read_are_refused(orders, words):
