@@ -16,7 +16,7 @@ from jaxfault.methods.envelope.findings import Findings
 
 _MOST_FROM_SIGNS = 2  # dB. A clear race fault roughens the floor too, and its comb must win.
 _FAINT = 1.5  # dB under the threshold, where a comb neither names a fault nor clears the bearing
-_TURNING = 13  # dB, which noise alone does not reach
+_TURNING = 13  # dB, which noise alone seldom reaches
 
 STOPPED = "the machine seems to be stopped"
 ON_SHAFT = "lines at a fault order cannot be told from a shaft harmonic"
