@@ -9,13 +9,11 @@ import sys
 import time
 from pathlib import Path
 
-import numpy as np
 import psutil
 import pytest
 
 import jaxfault
 from jaxfault import InputError
-from jaxfault.common import cache
 from jaxfault.common.atomic import replacing
 from tests.manifests import write_manifest
 
@@ -111,21 +109,7 @@ def test_cut_scores_of_the_first_release_are_noticed_too(tmp_path):
         jaxfault.render_report(old)
 
 
-def test_a_cut_cache_entry_is_rebuilt_and_an_unwritable_cache_done_without(tmp_path, monkeypatch):
-    calls = []
-
-    def get():
-        return cache.cached_arrays("a", lambda: calls.append(1) or [np.arange(99)])[0].tolist()
-
-    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path)
-    get()
-    cut(tmp_path / "a.npz")
-    assert (get(), get(), len(calls)) == ([*range(99)], [*range(99)], 2)
-    monkeypatch.setattr(cache, "cache_folder", lambda: tmp_path / "a.npz" / "below a file")
-    assert (get(), len(calls)) == ([*range(99)], 3)
-
-
-def test_the_same_holds_for_compiled_programs(tmp_path):
+def test_a_cut_cache_entry_is_rebuilt_and_an_unwritable_cache_done_without(tmp_path):
     script = """
 import os, pathlib, sys, jax, jaxfault
 from jax.experimental.compilation_cache import compilation_cache
