@@ -10,20 +10,17 @@ from jaxfault.cli import options
 from jaxfault.cli.output import check_free, say, show_table
 from jaxfault.cli.predicting import open_model
 from jaxfault.common.errors import InputError
+from jaxfault.methods.catalog import DEFAULT_METHOD, HEALTHY_ONLY_METHOD
 
 ModelOut = Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")]
 
-_ESTIMATES = {
-    "balanced_accuracy": "Balanced accuracy",
-    "recording_balanced_accuracy": "The same by recording",
-    "rejected": "Windows called unknown",
-}
+_DEFAULTS = f"[default: {DEFAULT_METHOD}; for healthy recordings alone, {HEALTHY_ONLY_METHOD}]"
 
 
 def fit(
     source: Annotated[str, typer.Argument(help="A manifest, a built-in suite or a TOML file.")],
     out: ModelOut,
-    method: Annotated[str | None, typer.Option(metavar="M", help="[default: mlcae-knn]")] = None,
+    method: Annotated[str | None, typer.Option(metavar="M", help=_DEFAULTS)] = None,
     start: Annotated[
         Path | None, typer.Option("--from", metavar="MODEL", help="A PCCNN to transfer.")
     ] = None,
@@ -116,12 +113,22 @@ def _save(model: Any, out: Path) -> None:
         ),
     ]
     if estimate.scores:
-        rows += [
-            (f"Held out: {words.lower()}", f"{estimate.scores[key]:.1%}")
-            for key, words in _ESTIMATES.items()
-        ]
+        rows.append(("Held out", estimate.subject))
+        rows += [(words, f"{rate:.1%}") for words, rate in _rates(estimate.scores, model.classes)]
         rows += [("Split", estimate.split), ("The two sides share", ", ".join(estimate.shares))]
     else:
         rows.append(("No held-out estimate", estimate.split))
     show_table("", [facts.method, ""], rows, left=2)
     say(f"Saved {out}.")
+
+
+def _rates(scores: dict[str, float], classes: tuple[str, ...]) -> list[tuple[str, float]]:
+    """First, what `predict` would have said of whole recordings."""
+    right, unknown = scores["recording_balanced_accuracy"], scores["rejected"]
+    if len(classes) == 1:
+        return [("False alarms, by recording", 1 - right), ("Windows called unknown", unknown)]
+    return [
+        ("Right verdicts, by recording (balanced)", right),
+        ("Windows called unknown", unknown),
+        ("Right top class, by window (balanced)", scores["balanced_accuracy"]),
+    ]

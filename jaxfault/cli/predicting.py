@@ -1,5 +1,6 @@
 """predict."""
 
+from collections.abc import Iterable, Sequence
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Any
@@ -33,6 +34,10 @@ def predict(
         Path | None,
         typer.Option(metavar="DIR", help="Draw the lines behind each verdict."),
     ] = None,
+    plot: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE.png", help="Draw novelty against the recordings' order."),
+    ] = None,
     sample_rate: options.SampleRate = None,
     channel: options.Channel = None,
     rpm: Annotated[
@@ -52,17 +57,24 @@ def predict(
         raise InputError("--out and --windows name the same file. Give each its own.")
     for path in filter(None, (out, windows)):
         check_free(path, overwrite or csv_files.holds_verdicts(path))
+    if plot:
+        from jaxfault.diagnosis.trend import plot_novelty
+        from jaxfault.report.figures.drawing import check_picture_name
+
+        check_picture_name(plot)
+        check_free(plot, overwrite)
     errors: list[InputError] = []
-    numbers = count(1)
+    numbers, pictures = count(1), []
 
     def draw(verdict: Any, recording: Any) -> None:
         from jaxfault.diagnosis.evidence import draw_evidence
 
         assert evidence
+        picture = evidence / f"{next(numbers)}-{Path(verdict.path).stem}.png"
         try:
-            draw_evidence(
-                verdict, recording, evidence / f"{next(numbers)}-{Path(verdict.path).stem}.png"
-            )
+            check_free(picture, overwrite)
+            draw_evidence(verdict, recording, picture)
+            pictures.append(picture)
         except InputError as error:
             errors.append(error)
 
@@ -77,17 +89,36 @@ def predict(
         on_verdict=draw if evidence else None,
     )
     if verdicts:
-        show_table("", csv_files.VERDICT_COLUMNS, map(csv_files.verdict_row, verdicts), left=2)
+        _show(map(csv_files.verdict_row, verdicts), csv_files.VERDICT_COLUMNS)
         if out:
             csv_files.write_verdicts(out, verdicts)
         if windows:
             csv_files.write_windows(windows, verdicts)
-    if evidence and evidence.is_dir():
+        if plot:
+            plot_novelty(verdicts, plot)
+    else:
+        for path in filter(Path.exists, filter(None, (out, windows, plot))):
+            say(f"There is no new {path}. The earlier one is now {_set_aside(path)}.")
+    if pictures:
         say(f"The pictures are in {evidence}, numbered in the order above.")
     for error in errors:
         say(f"Error: {error}")
     if errors:
         raise typer.Exit(2)
+
+
+def _show(rows: Iterable[Sequence[str]], header: Sequence[str]) -> None:
+    """Without the columns that are empty throughout, so that the rest fit a terminal."""
+    columns = [column for column in zip(header, *rows, strict=True) if any(column[1:])]
+    columns.sort(key=lambda column: column[0] not in ("path", "prediction", "reason"))
+    names, *cells = zip(*columns, strict=True)
+    show_table("", names, cells, left=3 if "reason" in names else 2)
+
+
+def _set_aside(path: Path) -> Path:
+    """Give it a name that no file has, so that nothing takes it for this command's result."""
+    names = (path.with_stem(f"{path.stem}.earlier-{number}") for number in count(1))
+    return path.rename(next(name for name in names if not name.exists()))
 
 
 def open_model(model: Path, method_file: Path | None) -> Any:

@@ -6,8 +6,9 @@ from pathlib import Path
 
 from jaxfault.common.errors import InputError
 from jaxfault.data.recording import UNKNOWN
-from jaxfault.diagnosis.fitting import one_part, train_model
+from jaxfault.diagnosis.fitting import one_part
 from jaxfault.diagnosis.model import Model, load_model
+from jaxfault.diagnosis.training import train_model
 from jaxfault.diagnosis.verdicts import at_model_rate, diagnose
 from jaxfault.engine.device import Compute
 from jaxfault.protocols.folds import grouped_by
@@ -30,15 +31,20 @@ def learn(
     compute: Compute | None = None,
     observer: Observer | None = None,
 ) -> Model:
-    """A new model that also knows `manifest`'s classes. `source` is all that `model` has seen.
+    """A new model that also knows `manifest`'s classes.
 
-    A PCCNN keeps its convolutions and grows new dense layers; any other method is fitted afresh.
+    A method that can grow keeps what it has learnt; any other is fitted afresh.
+
+    Args:
+        model: The model so far, or its file.
+        manifest: The newly labelled recordings.
+        source: All that `model` has learnt from. It and the other arguments are as for `fit`.
     """
     observer = observer or Observer()
     old = model if isinstance(model, Model) else load_model(model)
     places = Sources(data, sample_rate, channel)
     suites = [one_part(each) for each in ([source] if isinstance(source, str | Path) else source)]
-    corpus, added = Corpus(), load_corpus(one_part(manifest), places, observer.say)
+    corpus, added = Corpus(suites[0].name), load_corpus(one_part(manifest), places, observer.say)
     for suite in suites:
         corpus.extend(load_corpus(suite, places, observer.say))
     labels = set(grouped_by("label", corpus.recordings))
@@ -47,6 +53,7 @@ def learn(
             f"The source has no recordings of {', '.join(forgotten)}, which the new model would "
             "forget. Give each source that the model has learnt from with --source."
         )
+    old.check_channels(corpus.recordings[0])
     with (compute or Compute()).activated():
         _check_enough(old, added, observer)
     # New recordings are taken to be of the same machine: cut alike, and perhaps of its bearings.
@@ -60,8 +67,9 @@ def learn(
     grown = afresh.starting_from(old.method, "grow")
     method, start = grown or afresh, old if grown else None
     # Thinning to the smallest class would throw away nearly all that the old classes have.
-    unthinned = replace(suites[0], file=suites[0].file.model_copy(update={"protocol": None}))
-    return train_model(unthinned, corpus, method, start, seed, compute, observer)
+    return train_model(
+        corpus, method, start=start, balanced=False, seed=seed, compute=compute, observer=observer
+    )
 
 
 def _check_enough(old: Model, added: Corpus, observer: Observer) -> None:

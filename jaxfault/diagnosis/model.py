@@ -8,15 +8,18 @@ from typing import Any
 from pydantic import BaseModel
 
 from jaxfault.common.errors import InputError
+from jaxfault.data.recording import Recording
 from jaxfault.engine.fits import Fitted
 from jaxfault.methods.base import Method
 from jaxfault.methods.catalog import METHODS
 from jaxfault.methods.lookup import built_in
+from jaxfault.methods.verdicts.checks import RMS_LIMITS, checks_without_levels
+from jaxfault.report.tables.table import counted
 from jaxfault.results.model_file import load_fit, save_fit
 from jaxfault.results.record import DataRecord
 
 
-class Estimate(BaseModel):
+class HeldOutEstimate(BaseModel):
     """How the method did on recordings held out from fits like this one."""
 
     scores: dict[str, float]
@@ -24,6 +27,8 @@ class Estimate(BaseModel):
     split: str
     """How they were split, or why they could not be."""
     shares: list[str]
+    subject: str = ""
+    """What it is an estimate of, and of what it is none."""
 
 
 class ModelFacts(BaseModel):
@@ -32,13 +37,11 @@ class ModelFacts(BaseModel):
     settings: dict[str, Any]
     sample_rate: float | None
     """The rate that recordings are brought to; None for a method that takes any."""
-    featureless_classes: list[str]
-    """Those whose every training recording was mere noise, and which noise may so be called."""
     data: list[DataRecord]
     trained_on: list[int] | None = None
     """Checksums by which to know its recordings again, and those of the models that it started
     from. None if one of those models did not keep them."""
-    estimate: Estimate
+    estimate: HeldOutEstimate
     versions: dict[str, str]
 
 
@@ -52,6 +55,14 @@ class Model:
     def classes(self) -> tuple[str, ...]:
         return self.fitted.classes
 
+    def check_channels(self, recording: Recording) -> None:
+        """Refuse a recording with another number of channels than it was fitted to."""
+        if recording.channels != (channels := self.fitted.weights[RMS_LIMITS].shape[1]):
+            raise InputError(
+                f"{recording.name}: the model was fitted to {counted(channels, 'channel')}, and "
+                f"this has {recording.channels}. Name the same ones, in order, with --channel."
+            )
+
     def save(self, path: str | Path) -> None:
         save_fit(Path(path), self.fitted, self.facts.model_dump(mode="json"))
 
@@ -61,6 +72,9 @@ def load_model(path: str | Path, own_methods: Sequence[type[Method]] = ()) -> Mo
     fitted, values = load_fit(Path(path), with_objects=bool(own_methods))
     if not values:
         raise InputError(f"{path} is a run's intermediate fit. `jaxfault fit` makes a model.")
+    if RMS_LIMITS not in fitted.weights:  # the first models had one channel, and kept no levels
+        noisy = [label in values["featureless_classes"] for label in fitted.classes]
+        fitted.weights |= checks_without_levels(noisy, channels=1)
     facts = ModelFacts.model_validate(values)
     own = {method.name: method for method in own_methods}
     if facts.method not in own | METHODS:

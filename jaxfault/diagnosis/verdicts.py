@@ -1,19 +1,21 @@
 """From a model and one recording to a verdict."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import NamedTuple
 
 import numpy as np
-from numpy.lib.stride_tricks import sliding_window_view
 
 from jaxfault.common.arrays import Floats, Ints
 from jaxfault.common.errors import InputError
 from jaxfault.data.recording import UNKNOWN, Recording
 from jaxfault.diagnosis.model import Model
 from jaxfault.methods import pipeline
-from jaxfault.results.metrics import recording_verdicts, window_verdicts
+from jaxfault.methods.verdicts.checks import CheckedWindows, check_windows
+from jaxfault.methods.verdicts.recordings import decide, recording_novelty
 from jaxfault.windows.features import Features
 from jaxfault.windows.noise_test import is_featureless
 from jaxfault.windows.resampling import resample
+from jaxfault.windows.signal_stats import SignalStats, joined
 from jaxfault.windows.tiling import window_starts
 from jaxfault.windows.views import Facts
 
@@ -28,6 +30,15 @@ class WindowVerdicts:
     """When each begins."""
     predictions: list[str]
     confidences: Floats
+    reasons: list[str]
+    novelties: Floats
+
+
+class Stretch(NamedTuple):
+    """In seconds from the start of a recording."""
+
+    start: float
+    end: float
 
 
 @dataclass(frozen=True, eq=False)
@@ -36,42 +47,40 @@ class Verdict:
     prediction: str
     """A class, or "unknown"."""
     confidence: float
-    """The mean of the windows' probabilities for it. A rejected window's is all for "unknown"."""
+    """Its mean probability over the windows that decided. An unknown window's is all "unknown"."""
     share: float
-    """Of the windows, those that give this verdict."""
+    """Of all the windows, those that give this verdict."""
     windows: WindowVerdicts
+    reason: str
+    """Why it is unknown; or ""."""
+    novelty: float
+    """How unlike the training data it is: above 0 where the method's threshold is passed."""
+    stretch: Stretch | None
+    """Where the fault or the doubt lies. A healthy verdict has none."""
     channel: str = ""
 
 
 def diagnose(model: Model, recording: Recording) -> Verdict:
-    """The verdict of most of a recording's windows."""
+    """The verdict on a recording in memory.
+
+    Args:
+        model: From `fit` or `load_model`.
+        recording: With as many channels as the model was fitted to, at its rate or a higher one.
+    """
+    model.check_channels(recording)
     featureless = is_featureless(recording.signal)
-    constant = featureless and recording.signal.min() == recording.signal.max()
+    constant = featureless and not np.ptp(recording.signal, axis=0).any()
     recording = at_model_rate(model, recording)
+    if constant:  # resampling leaves a ripple on it
+        recording = replace(recording, signal=np.zeros_like(recording.signal))
     view, facts = model.method.view(), Facts.of(recording)
     starts, length = window_starts(recording, view)
     if len(recording.signal) // length >= _ENOUGH_WINDOWS:
         starts, _ = window_starts(recording, view, hop=max(length, view.step(facts)))
-    per_chunk = max(1, _CHUNK_SAMPLES // length)
+    per_chunk = max(1, _CHUNK_SAMPLES // (length * recording.channels))
     chunks = np.split(starts, range(per_chunk, len(starts), per_chunk))
-    probabilities = np.concatenate([_weigh(model, recording, chunk) for chunk in chunks])
-    known, rejected = probabilities[:, :-1], probabilities[:, -1] > 0
-    if featureless:
-        allowed = np.isin(model.classes, ["normal", *model.facts.featureless_classes])
-        rejected |= constant | ~allowed[known.argmax(axis=1)]
-    probabilities = np.column_stack([known * ~rejected[:, None], rejected])
-    verdicts = window_verdicts(known, rejected)
-    (winner,) = recording_verdicts(np.zeros_like(verdicts), verdicts, probabilities[:, :-1])
-    names = np.array([*model.classes, UNKNOWN], dtype=object)
-    return Verdict(
-        path=recording.name,
-        prediction=names[winner],
-        confidence=float(probabilities[:, winner].mean()),
-        share=float(np.mean(verdicts == winner)),
-        windows=WindowVerdicts(
-            starts / recording.sample_rate, names[verdicts].tolist(), probabilities.max(axis=1)
-        ),
-    )
+    windows = joined([_checked(model, recording, chunk, featureless) for chunk in chunks])
+    return _verdict(recording.name, windows, model.classes)
 
 
 def at_model_rate(model: Model, recording: Recording) -> Recording:
@@ -85,11 +94,31 @@ def at_model_rate(model: Model, recording: Recording) -> Recording:
     return resample(recording, rate)
 
 
-def _weigh(model: Model, recording: Recording, starts: Ints) -> Floats:
-    """Each window's probabilities, and then 1 if it is rejected."""
-    view, facts = model.method.view(), Facts.of(recording)
-    features = Features.of(view.features(recording.signal, starts, facts))
+def _checked(model: Model, recording: Recording, starts: Ints, featureless: bool) -> CheckedWindows:
+    view, facts, signal = model.method.view(), Facts.of(recording), recording.signal
+    features = Features.of(view.features(signal, starts, facts))
     (answer,) = pipeline.predict([model.method], model.fitted, features)
-    windows = sliding_window_view(recording.signal, view.length(facts))[starts]
-    flat = windows.min(axis=1) == windows.max(axis=1)  # a dead sensor says nothing of a bearing
-    return np.column_stack([answer.probabilities, answer.unknown | flat])
+    stats = SignalStats.of(signal, facts.sample_rate, starts, view.length(facts), featureless)
+    return check_windows(model.method, model.fitted, answer, stats)
+
+
+def _verdict(path: str, windows: CheckedWindows, classes: tuple[str, ...]) -> Verdict:
+    winner, rows, reason = decide(windows, classes)
+    names = np.array([*classes, UNKNOWN], dtype=object)
+    deciding = windows[rows] if rows else windows
+    return Verdict(
+        path=path,
+        prediction=names[winner],
+        confidence=float(deciding.probabilities[:, winner].mean()),
+        share=float(np.mean(windows.verdicts == winner)),
+        windows=WindowVerdicts(
+            windows.start,
+            names[windows.verdicts].tolist(),
+            windows.probabilities.max(axis=1),
+            windows.reasons.tolist(),
+            windows.novelty,
+        ),
+        reason=reason,
+        novelty=recording_novelty(windows),
+        stretch=Stretch(float(deciding.start[0]), float(deciding.end[-1])) if rows else None,
+    )

@@ -54,6 +54,8 @@ class TrainingSet:
     """How many calibration windows hold one window's worth of samples between them."""
     domains: Domains | None = None
     """None where the windows came as a bare array."""
+    recordings: Ints | None = None
+    """A number for each window's recording, whose windows are in order of time."""
     validation: "TrainingSet | None" = None
     """Source windows that are kept out of training, if the protocol asks for them."""
     window_weights: Floats | None = None
@@ -68,5 +70,5 @@ class TrainingSet:
     def only(self, chosen: Ints | Bools) -> "TrainingSet":
         """Some of its windows, each with all that is known of it."""
         names = "features", "labels", "calibration", "reference", "domains", "window_weights"
-        columns = {name: getattr(self, name) for name in names}
+        columns = {name: getattr(self, name) for name in (*names, "recordings")}
         return replace(self, **jax.tree.map(lambda column: column[chosen], columns))

@@ -16,6 +16,7 @@ METHODS = {
         "pccnn:PccnnConformal", "PCCNN, saying unknown by distance, at a rate you set"
     ),
     "envelope": Entry("envelope.method:Envelope", "Fault orders in envelope spectra; needs rpm"),
+    "baseline": Entry("baseline:Baseline", "Band levels against a machine's healthy past"),
     "svm": Entry("presets:Svm", "A Gaussian-kernel SVM on the spectrum"),
     "cnn": Entry("presets:Cnn", "A plain CNN on the spectrum"),
     "cnn-mmd": Entry("presets:CnnMmd", "Adapts: the CNN with a marginal MMD"),
@@ -27,6 +28,8 @@ METHODS = {
     "level-only": Entry("presets:LevelOnly", "Control: neighbours by RMS alone"),
 }
 DEFAULT_METHOD = "mlcae-knn"
+HEALTHY_ONLY_METHOD = "baseline"
+"""The default where all recordings are of one class."""
 PROFILED = {"mlcae-knn": (1024, 4096), "pccnn": (4096, 1024)}
 """What `jaxfault profile` times: each method at its paper's window, and at another."""
 
@@ -55,6 +58,7 @@ PARTS = {
         "conformal": "rejectors.distance:Conformal",
         "confidence": "rejectors.confidence:Confidence",
         "majority": "rejectors.majority:Majority",
+        "recordings": "rejectors.recordings:Recordings",
     },
 }
 """By the setting that chooses one, and by its name there."""

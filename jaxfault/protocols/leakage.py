@@ -1,6 +1,6 @@
 """What a task's two sides share. Shared samples stop a run; the rest is stated in every table."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping, Sequence
 from hashlib import sha256
 
 import numpy as np
@@ -8,6 +8,7 @@ import numpy as np
 from jaxfault.common.arrays import Floats
 from jaxfault.common.errors import InputError
 from jaxfault.data.recording import Recording
+from jaxfault.protocols.copies import near_copies
 from jaxfault.protocols.task import Task
 
 _STRETCH = 2048
@@ -17,6 +18,8 @@ _FEWEST_LEVELS = 8  # a flat or clipped snippet recurs without being a copy
 
 def fingerprints(signal: Floats) -> frozenset[bytes]:
     """The samples that follow each stretch's peak. A trimmed copy keeps most of its peaks."""
+    if signal.ndim > 1:
+        return frozenset().union(*map(fingerprints, signal.T))
     stretch = min(_STRETCH, len(signal) - _SNIPPET)
     if stretch < 1:
         return frozenset()
@@ -33,10 +36,26 @@ def fingerprint_checksums(recording: Recording, prints: frozenset[bytes]) -> lis
     return sorted(int.from_bytes(sha256(piece).digest()[:6]) for piece in pieces)
 
 
+def find_copies(
+    recordings: Sequence[Recording], prints: Sequence[frozenset[bytes]]
+) -> set[frozenset[int]]:
+    """The groups of `recordings` that are copies of one another, whole or in part.
+
+    The recordings must be at one rate. Their `prints`, taken before any resampling, also show an
+    exact copy that is short, or that states another rate.
+    """
+    owners: dict[bytes, list[int]] = {}
+    for index, snippets in enumerate(prints):
+        for snippet in snippets:
+            owners.setdefault(snippet, []).append(index)
+    exact = {frozenset(group) for group in owners.values() if len(group) > 1}
+    return exact | near_copies([recording.signal for recording in recordings])
+
+
 def check_leakage(
     task: Task,
     recordings: Sequence[Recording],
-    prints: Sequence[frozenset[bytes]],
+    copies: Collection[frozenset[int]],
     datasets: Mapping[str, str] = {},
 ) -> list[str]:
     """What train and test share, most serious first, in words that follow "they share".
@@ -51,7 +70,8 @@ def check_leakage(
                 "Only the leaky protocol may."
             )
         shares.append("samples")
-    _refuse_duplicates(task, recordings, prints)
+    if duplicate := copy_across(task, recordings, copies):
+        raise InputError(duplicate)
     train = [recordings[index] for index in task.train.recordings]
     test = [recordings[index] for index in task.test.recordings]
     if set(task.train.recordings) & set(task.test.recordings):
@@ -87,22 +107,26 @@ def _shared_samples(task: Task) -> list[int]:
     ]
 
 
-def _refuse_duplicates(
-    task: Task, recordings: Sequence[Recording], prints: Sequence[frozenset[bytes]]
-) -> None:
-    trained = task.train.recordings + (task.pretrain.recordings if task.pretrain else [])
-    owners: dict[bytes, set[int]] = {}
-    for index in trained:
-        for snippet in prints[index]:
-            owners.setdefault(snippet, set()).add(index)
-    for index in task.test.recordings:
-        copies = {owner for snippet in prints[index] for owner in owners.get(snippet, ())}
-        if copies := copies - {index}:
-            raise InputError(
-                f"{recordings[index].name} is a duplicate of {recordings[min(copies)].name}, "
-                f"whole or in part, and task {task.name} would test on the one after training "
-                "on the other. Leave one of them out."
-            )
+def copy_across(
+    task: Task, recordings: Sequence[Recording], copies: Collection[frozenset[int]]
+) -> str:
+    """A message that names a test recording with a copy in training; empty if none has one."""
+    trained = {*task.train.recordings, *(task.pretrain.recordings if task.pretrain else ())}
+    tested = set(task.test.recordings)
+    pairs = [
+        (index, min(originals))
+        for group in copies
+        for index in group & tested
+        if (originals := (group & trained) - {index})
+    ]
+    if not pairs:
+        return ""
+    copy, original = (recordings[index].name for index in min(pairs))
+    return (
+        f"{copy} is a duplicate of {original}, whole or in part, and perhaps rounded, scaled or "
+        f"resampled. Task {task.name} would test on the one after training on the other. Leave "
+        "one of them out."
+    )
 
 
 def _labels_told_by_rate(recordings: Sequence[Recording]) -> list[str]:

@@ -1,21 +1,21 @@
 """Scores from predictions. Classes are indices, and the index after the last means "unknown"."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from jaxfault.common.arrays import Bools, Floats, Ints
+from jaxfault.methods.verdicts.checks import CheckedWindows
+from jaxfault.methods.verdicts.recordings import decide_each
 
 
-def score_task(
-    truth: Ints,
-    recording: Ints,
-    probabilities: Floats,
-    novelty: Floats,
-    new_class: int | None = None,
+def score_windows(
+    truth: Ints, probabilities: Floats, novelty: Floats, new_class: int | None = None
 ) -> dict[str, float]:
-    """Every metric of one task. It is open if some window's right answer is "unknown"."""
+    """A method's own answers on one task. It is open if some window's right one is "unknown"."""
     unknown = probabilities.shape[1]
     hidden, rejected = truth == unknown, novelty > 0
-    verdicts = window_verdicts(probabilities, rejected & hidden.any())
+    verdicts = np.where(rejected & hidden.any(), unknown, probabilities.argmax(axis=1))
     right = verdicts == truth
     evidence = np.column_stack([probabilities, novelty])
     scores = _agreement(truth, verdicts) | {"macro_f1": _macro_f1(truth, verdicts)}
@@ -26,29 +26,22 @@ def score_task(
         scores["unknown_accuracy"] = float(right[hidden].mean())
         scores["unknown_auroc"] = auroc(hidden, novelty)
         scores["false_unknown_rate"] = float(rejected[~hidden].mean())
-    else:
-        scores["rejected"] = float(rejected.mean())
     if new_class is not None:
         scores["old_accuracy"] = float(right[truth != new_class].mean())
         scores["new_accuracy"] = float(right[truth == new_class].mean())
-    _, first, owner = np.unique(recording, return_index=True, return_inverse=True)
-    whole = _agreement(truth[first], recording_verdicts(owner, verdicts, probabilities))
-    return scores | {f"recording_{name}": value for name, value in whole.items()}
+    return scores
 
 
-def window_verdicts(probabilities: Floats, rejected: Bools) -> Ints:
-    verdicts: Ints = np.where(rejected, probabilities.shape[1], probabilities.argmax(axis=1))
-    return verdicts
-
-
-def recording_verdicts(recording: Ints, verdicts: Ints, probabilities: Floats) -> Ints:
-    """For recordings 0, 1, ...: the verdict of most windows; of equals, the more probable."""
-    classes = probabilities.shape[1]
-    votes = np.zeros((recording.max() + 1, classes + 1))
-    np.add.at(votes, (recording, verdicts), 1)
-    np.add.at(votes[:, :classes], recording, probabilities / (2 * len(recording)))
-    winners: Ints = votes.argmax(axis=1)
-    return winners
+def score_verdicts(
+    truth: Ints, recording: Ints, windows: CheckedWindows, classes: Sequence[str]
+) -> dict[str, float]:
+    """The verdicts that a saved model would give, where `recording` numbers each window's."""
+    first = np.unique(recording, return_index=True)[1]
+    whole = _agreement(truth[first], decide_each(windows, recording, classes))
+    scores = {f"recording_{name}": value for name, value in whole.items()}
+    if truth.max() < len(classes):
+        scores["rejected"] = float(np.mean(windows.verdicts == len(classes)))
+    return scores
 
 
 def auroc(positive: Bools, score: Floats) -> float:

@@ -74,6 +74,8 @@ class PartRecord(BaseModel):
     published_note: str
     published: dict[str, dict[str, dict[str, float]]]
     """Rates from 0 to 1 by metric, method and task, or "source->target" for those tasks' mean."""
+    recording_rule: str = "the verdict of most of its windows"
+    """What the scores by recording count. The default is the rule of runs that state none."""
 
 
 class Invocation(BaseModel):

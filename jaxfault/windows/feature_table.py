@@ -2,6 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from functools import cache, cached_property, lru_cache
 from itertools import groupby
 from pathlib import Path
 
@@ -11,6 +12,8 @@ from jaxfault.common.arrays import Floats
 from jaxfault.common.stopwatch import stage
 from jaxfault.data.recording import Recording
 from jaxfault.protocols.task import Split
+from jaxfault.windows.noise_test import is_featureless
+from jaxfault.windows.signal_stats import SignalStats, joined, sees_level
 from jaxfault.windows.tiling import Windows, tile
 from jaxfault.windows.views import Facts, View
 
@@ -41,24 +44,47 @@ class FeatureTable:
 
     def shape(self) -> tuple[int, ...]:
         """Of one window's features."""
-        recording, snr_db, length, start = next(iter(self._rows))
-        return self._features(recording, snr_db, length, [start]).shape[1:]
+        index, _, length, start = next(iter(self._rows))
+        signal, facts = self.recordings[index].signal, self._facts(index, length)
+        return self.view.features(signal, np.array([start]), facts).shape[1:]
+
+    @cached_property
+    def sees_level(self) -> bool:
+        index, _, length, _ = next(iter(self._rows))
+        return sees_level(self.view, self._facts(index, length))
 
     def write(self, path: Path) -> None:
-        """A .npy file, a recording at a time, for the workers to map into memory."""
+        """A .npy file, a recording at a time, for the workers to map into memory.
+
+        The same rows' `SignalStats` go beside it, for `read_stats`.
+        """
         path.parent.mkdir(exist_ok=True)
         header = {"descr": "<f4", "fortran_order": False, "shape": (len(self), *self.shape())}
-        with stage("fft", len(self)), path.open("wb") as file:
+        signal_of, stats = lru_cache(1)(self._signal), []
+        featureless = cache(lambda index, snr_db: is_featureless(signal_of(index, snr_db)))
+        with path.open("wb") as file:
             np.lib.format.write_array_header_1_0(file, header)
             for (index, snr_db, length), places in groupby(self._rows, lambda place: place[:3]):
-                starts = [place[3] for place in places]
-                file.write(self._features(index, snr_db, length, starts).data)
+                starts, facts = np.array([place[3] for place in places]), self._facts(index, length)
+                with stage("fft", len(starts)):
+                    signal = signal_of(index, snr_db)
+                    file.write(self.view.features(signal, starts, facts).data)
+                noise = featureless(index, snr_db)
+                stats.append(SignalStats.of(signal, facts.sample_rate, starts, length, noise))
+        np.savez(path.with_suffix(".npz"), **vars(joined(stats)))
 
-    def _features(self, index: int, snr_db: float | None, length: int, starts: list[int]) -> Floats:
-        recording = self.recordings[index]
-        signal = recording.signal
+    def _signal(self, index: int, snr_db: float | None) -> Floats:
+        signal = self.recordings[index].signal
         if snr_db is not None:  # the same noise at every ratio, and for every method and seed
             noise = np.random.default_rng(index).standard_normal(signal.shape, np.float32)
             signal = signal + noise * np.float32(signal.std(axis=0) * 10 ** (-snr_db / 20))
-        facts = replace(Facts.of(recording), samples=length)
-        return self.view.features(signal, np.array(starts), facts)
+        return signal
+
+    def _facts(self, index: int, length: int) -> Facts:
+        return replace(Facts.of(self.recordings[index]), samples=length)
+
+
+def read_stats(table: Path) -> SignalStats:
+    """Those of the rows of a table that has been written to that path."""
+    with np.load(table.with_suffix(".npz")) as columns:
+        return SignalStats(**columns)

@@ -7,7 +7,8 @@ from scipy.special import polygamma
 from jaxfault.common.arrays import Floats
 
 _SEGMENT = 2048
-_MOST_SEGMENTS = 128
+_LONG_SEGMENT = 2**15
+_MOST_SAMPLES = 2**18
 _FEWEST_SEGMENTS = 4
 _SIGMAS = 6
 
@@ -16,12 +17,19 @@ def is_featureless(signal: Floats) -> bool:
     """Whether neither its spectrum nor its envelope's has a line or a resonance.
 
     That holds for silence, for a constant, and for white, pink or brown noise of any loudness.
+    Of several channels, it must hold for each.
     """
-    length = min(_SEGMENT, len(signal) // _FEWEST_SEGMENTS)
+    # Long segments show the tones of a slow shaft, which lie below the short ones' first bins.
+    lengths = {min(most, len(signal) // _FEWEST_SEGMENTS) for most in (_SEGMENT, _LONG_SEGMENT)}
+    channels = np.atleast_2d(signal.T)
+    return all(_is_noise(channel, length) for length in sorted(lengths) for channel in channels)
+
+
+def _is_noise(signal: Floats, length: int) -> bool:
     if length < 32:
         return bool(signal.min() == signal.max())
     segments = signal[: len(signal) // length * length].reshape(-1, length)
-    spread = segments[:: -(-len(segments) // _MOST_SEGMENTS)].astype(np.float64)
+    spread = segments[:: -(-len(segments) // (_MOST_SAMPLES // length))].astype(np.float64)
     spread = spread[np.ptp(spread, axis=1) > 0]
     # Differencing flattens coloured noise, whose slow swings would pass for an envelope.
     return not len(spread) or (_is_smooth(spread) and _is_smooth(np.abs(np.diff(spread))))

@@ -87,21 +87,30 @@ def window_starts(
     recording: Recording, view: View, start: float = 0, stop: float = 1, hop: int | None = None
 ) -> tuple[Ints, int]:
     """The windows between two shares of a recording, and their length. There must be one."""
-    size = len(recording.signal)
-    first, last = int(start * size), int(stop * size)
+    if lack := why_no_window(recording, view, start, stop):
+        raise InputError(lack)
+    first, last = (int(share * len(recording.signal)) for share in (start, stop))
     facts = replace(Facts.of(recording), samples=last - first)
-    part = "" if last - first == size else f" in the {stop - start:.0%} on one side of the split"
+    length = view.length(facts)
+    return np.arange(first, last - length + 1, hop or view.step(facts)), length
+
+
+def why_no_window(recording: Recording, view: View, start: float, stop: float) -> str:
+    """Why no window lies between two shares of a recording; empty if one does."""
+    size = len(recording.signal)
+    facts = replace(Facts.of(recording), samples=int(stop * size) - int(start * size))
+    part = "" if facts.samples == size else f" in the {stop - start:.0%} on one side of the split"
     if lack := view.lacks(Facts.of(recording)):
-        raise InputError(f"{recording.name}: {lack}")
+        return f"{recording.name}: {lack}"
     if lack := view.lacks(facts):
-        raise InputError(f"{recording.name},{part}: {lack}")
-    if last - first < (length := view.length(facts)):
-        raise InputError(
-            f"{recording.name} is shorter than one window: it has {last - first:,} samples{part} "
+        return f"{recording.name},{part}: {lack}"
+    if facts.samples < (length := view.length(facts)):
+        return (
+            f"{recording.name} is shorter than one window: it has {facts.samples:,} samples{part} "
             f"at {facts.sample_rate:g} Hz, and a window takes {length:,} "
             f"({length / facts.sample_rate:.3g} s). Record for longer, or leave it out."
         )
-    return np.arange(first, last - length + 1, hop or view.step(facts)), length
+    return ""
 
 
 def _tile_span(

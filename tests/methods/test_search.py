@@ -1,5 +1,6 @@
 import numpy as np
 import pytest
+from jaxfault.methods.voting import vote
 from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 
 from jaxfault.methods.decisions.vote import vote

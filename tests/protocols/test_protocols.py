@@ -11,7 +11,7 @@ from jaxfault.common.errors import InputError
 from jaxfault.data.recording import Recording
 from jaxfault.protocols.bearings import Grouped, UnseenBearing
 from jaxfault.protocols.conditions import ConditionTransfer, UnseenCondition, UnseenMachine
-from jaxfault.protocols.leakage import check_leakage, fingerprints
+from jaxfault.protocols.leakage import check_leakage, find_copies, fingerprints
 from jaxfault.protocols.task import Span, Split, Task
 from jaxfault.protocols.within import (
     LeakyOpenSet,
@@ -48,7 +48,8 @@ def samples(split, recordings, view=VIEW, role=None):
 
 
 def shares(task, recordings):
-    return check_leakage(task, recordings, [fingerprints(each.signal) for each in recordings])
+    copies = find_copies(recordings, [fingerprints(each.signal) for each in recordings])
+    return check_leakage(task, recordings, copies)
 
 
 PROTOCOLS = [

@@ -6,8 +6,9 @@ from itertools import permutations
 import numpy as np
 import pandas as pd
 
+from jaxfault.methods.verdicts.checks import CheckedWindows
 from jaxfault.report.outline import outline
-from jaxfault.results.metrics import score_task
+from jaxfault.results.metrics import score_verdicts, score_windows
 from jaxfault.results.record import (
     DataRecord,
     FitRecord,
@@ -55,6 +56,15 @@ def fit(owner, name, test, seed, classes, recordings, rng):
     probabilities = np.exp(logits) / np.exp(logits).sum(axis=1, keepdims=True)
     novelty = rng.normal(size=len(truth)) + np.where(truth == len(known), 1, -1)
     new = known.index(test.new[0]) if test.new else None
+    said, seconds = (
+        np.where(novelty > 0, len(known), probabilities.argmax(1)),
+        np.arange(len(truth)),
+    )
+    padded = np.column_stack([probabilities, novelty > 0])
+    checked = CheckedWindows(
+        said, np.where(novelty > 0, "far", ""), padded, novelty, seconds, seconds + 1
+    )
+    scores = score_windows(truth, probabilities, novelty, new)
     tally = Counter(zip(owners, probabilities.argmax(axis=1), novelty > 0, strict=True))
     return FitRecord(
         part=owner.name,
@@ -69,7 +79,7 @@ def fit(owner, name, test, seed, classes, recordings, rng):
         workers=1,
         seconds={"training": 2.0},
         windows={"training": 100},
-        scores={test.name: score_task(truth, owners, probabilities, novelty, new)},
+        scores={test.name: scores | score_verdicts(truth, owners, checked, known)},
         counts=[
             (test.name, f"{test.target}{index}", labels[index], known[top], bool(unknown), windows)
             for (index, top, unknown), windows in tally.items()

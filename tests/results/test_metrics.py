@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn import metrics
 
-from jaxfault.results.metrics import recording_verdicts, score_task
+from jaxfault.results.metrics import score_windows
 
 
 @pytest.mark.parametrize("seed", range(5))
@@ -12,29 +12,20 @@ def test_closed_set_scores_equal_scikit_learns_and_ignore_rejection(seed):
     votes = rng.multinomial(4, [0.25] * 4, 300) + np.eye(4)[truth]  # with many ties
     probabilities, novelty = votes / 5, rng.normal(-1, 1, 300)
     top = probabilities.argmax(axis=1)
-    scores = score_task(truth, np.arange(300), probabilities, novelty)
+    scores = score_windows(truth, probabilities, novelty)
     assert scores == pytest.approx(
         {
             "accuracy": metrics.accuracy_score(truth, top),
             "balanced_accuracy": metrics.balanced_accuracy_score(truth, top),
             "macro_f1": metrics.f1_score(truth, top, average="macro"),
             "macro_auroc": metrics.roc_auc_score(truth, probabilities, multi_class="ovr"),
-            "rejected": np.mean(novelty > 0),
-            "recording_accuracy": metrics.accuracy_score(truth, top),
-            "recording_balanced_accuracy": metrics.balanced_accuracy_score(truth, top),
         }
     )
 
 
 def test_on_an_open_set_a_rejected_known_window_is_wrong():
     truth, novelty = np.array([0, 0, 1, 1, 2, 2]), np.array([-1, 1, -1, -1, 2, -0.5])
-    scores = score_task(truth, truth, np.eye(2)[[0, 0, 1, 0, 0, 1]], novelty)
+    scores = score_windows(truth, np.eye(2)[[0, 0, 1, 0, 0, 1]], novelty)
     assert scores["known_accuracy"] == scores["unknown_accuracy"] == 0.5
     assert scores["false_unknown_rate"] == 0.25
     assert scores["unknown_auroc"] == metrics.roc_auc_score(truth == 2, novelty)
-
-
-def test_a_recording_takes_its_majority_and_breaks_a_tie_by_probability():
-    probabilities = np.array([[0.51, 0.49]] * 2 + [[0, 1]] + [[0.6, 0.4], [0.1, 0.9]])
-    verdicts = recording_verdicts(np.array([0, 0, 0, 1, 1]), probabilities.argmax(1), probabilities)
-    assert verdicts.tolist() == [0, 1]

@@ -13,6 +13,8 @@ from jaxfault.methods.parts import Part
 
 
 class Rejector(Part):
+    reason: ClassVar[str] = "far from the training windows"
+    """What a verdict says of the windows that it rejects."""
     holds_out: ClassVar[bool] = False
     """Whether the calibration windows are kept out of the method's training."""
     fits_scores: ClassVar[bool] = False

@@ -13,6 +13,7 @@ _LEAST_LOG = -700.0  # about the logarithm of the smallest float64
 
 
 class Confidence(Rejector):
+    reason = "less sure of any class than in training"
     fits_scores = True
 
     def fit(self, method: Method, fitted: Fitted, training: TrainingSet) -> Weights:

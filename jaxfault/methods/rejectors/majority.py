@@ -9,6 +9,8 @@ from jaxfault.methods.rejectors.confidence import log_doubt
 
 
 class Majority(Rejector):
+    reason = "no class is more likely than not"
+
     def novelty(self, weights: Weights, measured: Floats, logits: Floats) -> Floats:
         novelty: Floats = log_doubt(logits) - np.log(0.5)
         return novelty

@@ -109,12 +109,15 @@ def add_legend(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None
         text.set_text(one_line(name))  # given to `legend`, a name that starts with _ may be dropped
 
 
-def save_figure(figure: Figure, path: Path) -> None:
-    suffix = path.suffix.lower()
-    if suffix not in _UNDATED:
+def check_picture_name(path: Path) -> None:
+    if path.suffix.lower() not in _UNDATED:
         raise InputError(f"{path} is no picture's name. End it in {', '.join(_UNDATED)}.")
+
+
+def save_figure(figure: Figure, path: Path) -> None:
+    check_picture_name(path)
     with replacing(path) as draft:
-        figure.savefig(draft, metadata=_UNDATED[suffix])
+        figure.savefig(draft, metadata=_UNDATED[path.suffix.lower()])
 
 
 def plot_curves(panels: Sequence[Panel], path: Path) -> None:

@@ -68,7 +68,7 @@ def other_scores(study: Study) -> Table:
     rows = [
         [study.label(m), *(study.score(m, metric) for metric in metrics)] for m in study.methods
     ]
-    note = "Per recording: the verdict of most of its windows. "
+    note = f"Per recording: {study.part.recording_rule}. "
     if study.is_open:
         columns.append("Rate set")
         for row, method in zip(rows, study.methods, strict=True):
@@ -77,7 +77,7 @@ def other_scores(study: Study) -> Table:
             row.append(percent(settings["false_unknown_rate"] if has_dial else None))
         note += "False unknown: known windows that were rejected, beside the rate set, if any."
     else:
-        note += "Rejected: windows called unknown; the scores count their top class."
+        note += "Rejected: windows called unknown; the scores by window count their top class."
     title = "Other scores (%; AUROC from 0 to 1)"
     return study.table(title, columns, rows, note).without_blank_columns()
 

@@ -18,13 +18,16 @@ from jaxfault.engine.device import Compute, current_compute
 from jaxfault.engine.fits import Domains, Fitted, TrainingSet
 from jaxfault.engine.hardware import describe_hardware
 from jaxfault.methods.pipeline import Prediction, fit_parts, predict
+from jaxfault.methods.verdicts.checks import check_windows, fit_checks
 from jaxfault.results.folder import RunFolder
-from jaxfault.results.metrics import score_task
+from jaxfault.results.metrics import score_verdicts, score_windows
 from jaxfault.results.model_file import load_fit, save_fit
 from jaxfault.results.record import FitRecord
 from jaxfault.running.executing.artifacts import save_embedding, save_predictions
 from jaxfault.running.planning.fits import PlannedFit, Variant
+from jaxfault.windows.feature_table import read_stats
 from jaxfault.windows.features import Features
+from jaxfault.windows.signal_stats import SignalStats
 from jaxfault.windows.tiling import Windows
 
 
@@ -48,7 +51,7 @@ def run_job(job: Job) -> None:
     if not fits:
         return
     with job.compute.activated():
-        table = _open_table(job.table)
+        table, stats = _open_table(job.table), read_stats(job.table)
         pretrained = cache(lambda key: key and load_fit(job.folder.weights(key))[0])
         features = cache(lambda windows: Features(table, windows.rows))
         trainings = [
@@ -56,7 +59,7 @@ def run_job(job: Job) -> None:
                 _labelled(fit, fit.train, features),
                 validation=_labelled(fit, fit.validation, features) if fit.validation else None,
                 target=features(fit.target) if fit.target else None,
-                pretrained=pretrained(fit.pretrained),
+                pretrained=fit.start or pretrained(fit.pretrained),
             )
             for fit in fits
         ]
@@ -64,10 +67,11 @@ def run_job(job: Job) -> None:
             trained = fit_parts([(fit.method, t) for fit, t in zip(fits, trainings, strict=True)])
         if not job.table.exists():  # each run's tables have names of their own, and end with it
             return
-        for fit, fitted in zip(fits, trained, strict=True):
+        for fit, training, fitted in zip(fits, trainings, trained, strict=True):
+            fitted.weights |= fit_checks(training, stats[fit.train.rows], fit.sees_level)
             costs = shared.share(len(fits))
             costs.windows["training"] = fitted.train_windows
-            _finish(job, fit, fitted, table, costs)
+            _finish(job, fit, fitted, table, stats, costs)
 
 
 def _open_table(path: Path) -> Any:
@@ -93,6 +97,7 @@ def _labelled(
         calibration=windows.calibration,
         reference=windows.reference,
         overlap=windows.overlap,
+        recordings=windows.recording,
         domains=Domains(
             *map(numbered, (conditions, machines, zip(machines, bearings, strict=True)))
         ),
@@ -107,10 +112,12 @@ def _labels(fit: PlannedFit, windows: Windows) -> Ints:
     return labels
 
 
-def _finish(job: Job, fit: PlannedFit, fitted: Fitted, table: Any, costs: Costs) -> None:
+def _finish(
+    job: Job, fit: PlannedFit, fitted: Fitted, table: Any, stats: SignalStats, costs: Costs
+) -> None:
     if not fit.tests:
         save_fit(job.folder.weights(fit.variants[0].key), fitted, {})
-        _save_record(job, fit, fitted, fit.variants[0], [], costs)
+        _save_record(job, fit, fitted, fit.variants[0], [], stats, costs)
         return
     if fit.illustrated:
         save_embedding(job.folder, fit, fitted, table)
@@ -131,7 +138,7 @@ def _finish(job: Job, fit: PlannedFit, fitted: Fitted, table: Any, costs: Costs)
         for variant in seeds:
             if not job.folder.record(variant.key).exists():
                 save_predictions(job.folder, fit, variant, by_task)
-                _save_record(job, fit, fitted, variant, by_task, costs)
+                _save_record(job, fit, fitted, variant, by_task, stats, costs)
                 costs = Costs()  # booked once, to the first record that it led to
 
 
@@ -141,16 +148,19 @@ def _save_record(
     fitted: Fitted,
     variant: Variant,
     answers: list[Prediction],
+    stats: SignalStats,
     costs: Costs,
 ) -> None:
     scores, counts = {}, []
     for (task, tested), answer in zip(fit.tests, answers, strict=True):
-        owners = tested.recording
+        owners, truth = tested.recording, _labels(fit, tested)
         new = fit.classes.index(task.new) if task.new else None
-        measures = score_task(
-            _labels(fit, tested), owners, answer.probabilities, answer.novelty, new
+        checked = check_windows(variant.method, fitted, answer, stats[tested.rows])
+        scores[task.name] = (
+            score_windows(truth, answer.probabilities, answer.novelty, new)
+            | score_verdicts(truth, owners, checked, fit.classes)
+            | dict(answer.metrics)
         )
-        scores[task.name] = measures | dict(answer.metrics)
         tally = Counter(
             zip(owners.tolist(), answer.top.tolist(), answer.unknown.tolist(), strict=True)
         )

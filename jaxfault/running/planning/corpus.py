@@ -7,13 +7,21 @@ from functools import cached_property
 from hashlib import sha256
 from pathlib import Path
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.recording import PrecutWindow, Provenance, Recording
 from jaxfault.data.rig import simulate_rig
 from jaxfault.data.spec import DataSpec
-from jaxfault.protocols.leakage import fingerprints
+from jaxfault.protocols.leakage import find_copies, fingerprints
+from jaxfault.protocols.task import Split
 from jaxfault.results.record import DataRecord
 from jaxfault.suites.loading import Suite
 from jaxfault.windows.resampling import resample
+from jaxfault.windows.views import View
+
+
+def digest(*parts: object) -> str:
+    """A short name for values whose `repr` says all there is to them."""
+    return sha256(repr(parts).encode()).hexdigest()[:20]
 
 
 @dataclass(frozen=True)
@@ -31,6 +39,9 @@ class Sources:
 
 @dataclass(eq=False)
 class Corpus:
+    name: str
+    one_rate: bool = True
+    """Whether all machines are brought to one rate, for the views that need that, or each apart."""
     recordings: list[Recording] = field(default_factory=list)
     prints: list[frozenset[bytes]] = field(default_factory=list)
     data: list[DataRecord] = field(default_factory=list)
@@ -40,22 +51,40 @@ class Corpus:
     def add(
         self, provenance: Provenance, recordings: Iterator[Recording], rate: float | None
     ) -> None:
-        digest, before = sha256(), len(self.recordings)
+        content, before = sha256(), len(self.recordings)
         for recording in recordings:  # one at a time: only the resampled signals are ever held
-            digest.update(repr({**vars(recording), "signal": len(recording.signal)}).encode())
-            digest.update(recording.signal.tobytes())
+            content.update(repr({**vars(recording), "signal": len(recording.signal)}).encode())
+            content.update(recording.signal.tobytes())
             self.prints.append(fingerprints(recording.signal))
             self.recordings.append(resample(recording, rate or recording.sample_rate))
         count = len(self.recordings) - before
         self.data.append(
-            DataRecord(**vars(provenance), recordings=count, sha256=digest.hexdigest())
+            DataRecord(**vars(provenance), recordings=count, sha256=content.hexdigest())
         )
+        self._check_channels()
 
     def extend(self, other: "Corpus") -> None:
         self.recordings += other.recordings
         self.prints += other.prints
         self.data += other.data
         self.hops |= other.hops
+        self._check_channels()
+
+    def classes(self, split: Split) -> tuple[str, ...]:
+        return tuple(sorted({self.recordings[index].label for index in split.recordings}))
+
+    def seen_by(self, view: View) -> list[Recording]:
+        return self._at_one_rate if view.needs_one_rate else self.recordings
+
+    @cached_property
+    def digest(self) -> str:
+        rates = [recording.sample_rate for recording in self.recordings]
+        return digest([data.sha256 for data in self.data], rates, self.hops)
+
+    @cached_property
+    def copies(self) -> set[frozenset[int]]:
+        alike = self._at_one_rate if self.one_rate else self._at_lowest_rate(per_machine=False)
+        return find_copies(alike, self.prints)
 
     @cached_property
     def listing(self) -> tuple[tuple[str, ...], ...]:
@@ -71,7 +100,19 @@ class Corpus:
         longest = (2 ** math.floor(math.log2(len(r.signal) * rate / r.sample_rate)) for r in rows)
         return min(rate * 60 / min(speeds, default=1500), min(longest, default=math.inf) / 2)
 
-    def at_lowest_rate(self, per_machine: bool) -> list[Recording]:
+    def _check_channels(self) -> None:
+        one, *others = {r.channels: r for r in reversed(self.recordings)}.values()
+        if others:
+            raise InputError(
+                f"{one.name} and {others[0].name} have {one.channels} and {others[0].channels} "
+                "channels. Choose as many channels of every recording."
+            )
+
+    @cached_property
+    def _at_one_rate(self) -> list[Recording]:
+        return self._at_lowest_rate(per_machine=not self.one_rate)
+
+    def _at_lowest_rate(self, per_machine: bool) -> list[Recording]:
         """Brought down to a common rate, since no recording can be given a band it lacks."""
         lowest: dict[str, float] = {}
         groups = [recording.machine if per_machine else "" for recording in self.recordings]
@@ -83,7 +124,8 @@ class Corpus:
 def load_corpus(part: Suite, sources: Sources, announce: Callable[[str], None]) -> Corpus:
     # Opened before any is read, so that a missing set is reported at once.
     opened = [(spec, *_open(spec, part.folder, sources, announce)) for spec in part.file.data]
-    corpus = Corpus(hops={spec.name: spec.hop for spec in part.file.data if spec.hop})
+    hops = {spec.name: spec.hop for spec in part.file.data if spec.hop}
+    corpus = Corpus(part.name, not part.file.protocol or part.file.protocol.one_rate, hops=hops)
     for spec, provenance, recordings in opened:
         prefix = f"{spec.name}/" if len(opened) > 1 else ""
         named = (replace(r, machine=spec.name, name=prefix + r.name) for r in recordings)

@@ -2,29 +2,21 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property
-from hashlib import sha256
 from typing import Any
 
-from jaxfault.data.recording import Recording
 from jaxfault.data.spec import DataSpec
 from jaxfault.methods.base import Method
+from jaxfault.methods.verdicts.recordings import RULE
 from jaxfault.methods.versions import code_version
 from jaxfault.protocols.base import Protocol
 from jaxfault.protocols.bearings import Grouped
 from jaxfault.protocols.conditions import ConditionTransfer
 from jaxfault.protocols.leakage import check_leakage
-from jaxfault.protocols.task import Split, Task
+from jaxfault.protocols.task import Task
 from jaxfault.results.record import MethodRecord, PartRecord, TaskRecord
-from jaxfault.running.planning.corpus import Corpus
+from jaxfault.running.planning.corpus import Corpus, digest
 from jaxfault.suites.loading import Suite
 from jaxfault.suites.variants import Choice, variants
-from jaxfault.windows.views import View
-
-
-def digest(*parts: object) -> str:
-    """A short name for values whose `repr` says all there is to them."""
-    return sha256(repr(parts).encode()).hexdigest()[:20]
 
 
 def method_digest(method: Method) -> str:
@@ -50,21 +42,6 @@ class Experiment:
         methods = variants(suite, choices, overrides, corpus.samples_per_turn)
         return cls(suite, corpus, protocol, protocol.tasks(corpus.recordings), methods)
 
-    @cached_property
-    def data_digest(self) -> str:
-        rates = [recording.sample_rate for recording in self.corpus.recordings]
-        return digest([data.sha256 for data in self.corpus.data], rates, self.corpus.hops)
-
-    def classes(self, split: Split) -> tuple[str, ...]:
-        return tuple(sorted({self.corpus.recordings[index].label for index in split.recordings}))
-
-    def seen_by(self, view: View) -> list[Recording]:
-        return self._at_one_rate if view.needs_one_rate else self.corpus.recordings
-
-    @cached_property
-    def _at_one_rate(self) -> list[Recording]:
-        return self.corpus.at_lowest_rate(per_machine=not self.protocol.one_rate)
-
     def record(self, seeds: int) -> PartRecord:
         """What run.json says of it. Making this runs the leakage check on every task."""
         file = self.suite.file
@@ -87,6 +64,7 @@ class Experiment:
                 name: _method_record(method, seeds, file.data)
                 for name, method in self.methods.items()
             },
+            recording_rule=RULE,
             published_note=published.note if published else "",
             published={
                 metric: {
@@ -106,7 +84,7 @@ class Experiment:
             target=task.target,
             training_set=digest(task.train),
             machines=sorted({recordings[index].machine for index in task.test.recordings}),
-            shares=check_leakage(task, recordings, self.corpus.prints, datasets),
+            shares=check_leakage(task, recordings, self.corpus.copies, datasets),
             note=task.note,
             hidden=task.hidden,
             new=task.train.few,

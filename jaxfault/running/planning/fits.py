@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from jaxfault.engine.fits import Fitted
 from jaxfault.methods.base import Method
 from jaxfault.protocols.task import Task
 from jaxfault.results.folder import RunFolder
@@ -28,6 +29,7 @@ class PlannedFit:
     classes: tuple[str, ...]
     training_set: str
     table: str
+    sees_level: bool
     recordings: tuple[tuple[str, ...], ...]
     """Each one's name, label, condition, machine and bearing. Test labels go to scoring alone."""
     train: Windows
@@ -37,6 +39,9 @@ class PlannedFit:
     """A fit with none is saved whole instead, for another to start from or for a user."""
     variants: tuple[Variant, ...]
     pretrained: str | None
+    """The key of the planned fit that it starts from."""
+    start: Fitted | None
+    """Or the finished fit that it starts from."""
     illustrated: bool
     """Whether to keep some of its embedding for the report."""
 

@@ -1,16 +1,18 @@
 """Which fits a run needs. Tasks that share a training set, and variants that differ only in
 their decision, share one."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from secrets import token_hex
 
 from jaxfault.common.errors import InputError
+from jaxfault.engine.fits import Fitted
 from jaxfault.methods.base import Method
 from jaxfault.methods.mistakes import located
 from jaxfault.protocols.task import Split, Task
-from jaxfault.running.planning.experiment import Experiment, digest, method_digest
+from jaxfault.running.planning.corpus import Corpus, digest
+from jaxfault.running.planning.experiment import method_digest
 from jaxfault.running.planning.fits import PlannedFit, Variant
 from jaxfault.windows.feature_table import FeatureTable
 from jaxfault.windows.tiling import Windows
@@ -20,11 +22,11 @@ from jaxfault.windows.views import View
 class Plan:
     """Building it tiles every split, so a recording that is too short is refused here."""
 
-    def __init__(self, start: str | None = None) -> None:
-        """`start` is the key of saved weights, for fits that would otherwise pre-train."""
+    def __init__(self, start: Fitted | None = None) -> None:
+        """`start` is a finished fit that all go on from, in place of any pre-training."""
         self._start, self._token = start, token_hex(4)
         self.tables: dict[str, FeatureTable] = {}
-        self._views: dict[tuple[Experiment, View], int] = {}
+        self._views: dict[tuple[Corpus, View], int] = {}
         self._fits: dict[str, PlannedFit] = {}
         self._method_digest = cache(method_digest)
 
@@ -32,54 +34,51 @@ class Plan:
     def fits(self) -> list[PlannedFit]:
         return list(self._fits.values())
 
-    def add_tasks(self, experiment: Experiment, seeds: Sequence[int]) -> None:
+    def add_tasks(
+        self,
+        corpus: Corpus,
+        methods: Mapping[str, Method],
+        tasks: Sequence[Task],
+        seeds: Sequence[int],
+    ) -> None:
         sharing: dict[Method, dict[str, Method]] = {}
-        for name, method in experiment.methods.items():
+        for name, method in methods.items():
             sharing.setdefault(method.as_fitted(), {})[name] = method
         for method, named in sharing.items():
-            for number, tasks in enumerate(_by_fit(method, experiment.tasks)):
+            for number, tests in enumerate(_by_fit(method, tasks)):
                 # A method that draws nothing at random is fitted once, for all the seeds.
                 for group in [[s] for s in seeds] if method.seeded else [seeds]:
-                    start = self._pretraining(experiment, method, tasks[0], group[0])
-                    fit = self._planned(experiment, named, tasks[0].train, tasks, group, start)
+                    start = self._pretraining(corpus, method, tests[0], group[0])
+                    fit = self._planned(corpus, named, tests[0].train, tests, group, start)
                     self._add(replace(fit, illustrated=number == fit.seed == 0))
 
-    def add_kept(
-        self,
-        experiment: Experiment,
-        name: str,
-        method: Method,
-        train: Split,
-        seed: int,
-    ) -> str:
+    def add_kept(self, corpus: Corpus, method: Method, train: Split, seed: int) -> str:
         """Plan a fit that is saved, not tested. Returns the key of its weights."""
-        return self._add(self._planned(experiment, {name: method}, train, [], [seed], self._start))
+        return self._add(self._planned(corpus, {method.name: method}, train, [], [seed], None))
 
     def _add(self, fit: PlannedFit) -> str:
         self._fits.setdefault(fit.variants[0].key, fit)
         return fit.variants[0].key
 
-    def _table_for(self, experiment: Experiment, view: View) -> str:
-        number = self._views.setdefault((experiment, view), len(self._views))
+    def _table_for(self, corpus: Corpus, view: View) -> str:
+        number = self._views.setdefault((corpus, view), len(self._views))
         name = f"{number}-{self._token}.npy"
-        self.tables.setdefault(name, FeatureTable(experiment.seen_by(view), view))
+        self.tables.setdefault(name, FeatureTable(corpus.seen_by(view), view))
         return name
 
-    def _pretraining(
-        self, experiment: Experiment, method: Method, task: Task, seed: int
-    ) -> str | None:
+    def _pretraining(self, corpus: Corpus, method: Method, task: Task, seed: int) -> str | None:
         if self._start or (earlier := method.pretraining()) is None:
-            return self._start
+            return None
         if task.pretrain is None:
             raise InputError(
                 f"With these settings {method.name} starts from a pre-trained network, and this "
                 "protocol has none. Use a machine-transfer or a self-learning suite."
             )
-        return self.add_kept(experiment, earlier.name, earlier, task.pretrain, seed)
+        return self.add_kept(corpus, earlier, task.pretrain, seed)
 
     def _planned(
         self,
-        experiment: Experiment,
+        corpus: Corpus,
         named: dict[str, Method],
         train: Split,
         tasks: Sequence[Task],
@@ -87,17 +86,15 @@ class Plan:
         pretrained: str | None,
     ) -> PlannedFit:
         method = next(iter(named.values())).as_fitted()
-        part, validation = experiment.suite.name, tasks[0].validation if tasks else None
+        part, validation = corpus.name, tasks[0].validation if tasks else None
         with located(type(method)):
-            table_name = self._table_for(experiment, method.view())
+            table_name = self._table_for(corpus, method.view())
 
         def windows(split: Split) -> Windows:
-            return self.tables[table_name].windows(
-                split, {} if method.hop else experiment.corpus.hops
-            )
+            return self.tables[table_name].windows(split, {} if method.hop else corpus.hops)
 
-        method.check(classes := experiment.classes(train))
-        basis = digest(part, experiment.data_digest, train, tasks, pretrained)
+        method.check(classes := corpus.classes(train))
+        basis = digest(part, corpus.digest, train, tasks, pretrained)
         return PlannedFit(
             part=part,
             method=method,
@@ -105,7 +102,7 @@ class Plan:
             classes=classes,
             training_set=digest(train),
             table=table_name,
-            recordings=experiment.corpus.listing,
+            recordings=corpus.listing,
             train=windows(train),
             validation=None if validation is None else windows(validation),
             target=windows(_unlabelled(tasks[0])) if method.sees_target() else None,
@@ -118,6 +115,8 @@ class Plan:
                 for seed in seeds
             ),
             pretrained=pretrained,
+            start=self._start,
+            sees_level=self.tables[table_name].sees_level,
             illustrated=False,
         )
 

@@ -11,8 +11,8 @@ from jaxfault.results.folder import RunFolder, default_folder
 from jaxfault.results.identity import Identity
 from jaxfault.results.record import PartRecord
 from jaxfault.running.observer import Observer
-from jaxfault.running.planning.corpus import Sources, load_corpus
-from jaxfault.running.planning.experiment import Experiment, digest, method_digest
+from jaxfault.running.planning.corpus import Sources, digest, load_corpus
+from jaxfault.running.planning.experiment import Experiment, method_digest
 from jaxfault.running.planning.plan import Plan
 from jaxfault.running.request import Request
 from jaxfault.suites.loading import Suite, load_suite
@@ -59,7 +59,7 @@ def prepare(request: Request) -> Prepared:
     parts = [experiment.record(seeds) for experiment in experiments]
     plan = Plan()
     for experiment in experiments:
-        plan.add_tasks(experiment, range(seeds))
+        plan.add_tasks(experiment.corpus, experiment.methods, experiment.tasks, range(seeds))
     identity = _identity(experiments, compute)
     # Unnamed, the folder to overwrite is this data's own, not another's of the same name.
     sought = Identity(run={"its data": identity.run["its data"]}) if request.overwrite else identity
@@ -72,7 +72,7 @@ def _identity(experiments: Sequence[Experiment], compute: Compute) -> Identity:
     identity = Identity(
         run={
             "its suite": digest([experiment.suite.name for experiment in experiments]),
-            "its data": digest([experiment.data_digest for experiment in experiments]),
+            "its data": digest([experiment.corpus.digest for experiment in experiments]),
             "its tasks": digest([experiment.tasks for experiment in experiments]),
             "its precision": compute.precision,
             "its device": compute.device + repeatable,

@@ -1,0 +1,115 @@
+"""Finding recordings that are copies of one another: trimmed, rounded, scaled or resampled.
+
+Each is reduced to landmarks, which are the shapes of its short-time power around its peaks. Sorting
+brings like landmarks together, with no comparison of all pairs. Where landmarks agree on a shift
+between two recordings, the samples themselves decide.
+"""
+
+from collections import Counter
+from collections.abc import Iterator, Sequence
+
+import numpy as np
+from scipy.fft import irfft, rfft
+
+from jaxfault.common.arrays import Floats, Ints
+
+_BLOCK = 8  # samples to one value of the power
+_SMOOTHING = np.hanning(9)[1:-1].astype(np.float32)
+_STRETCH = 64  # blocks to a landmark
+_SHAPE = 3 * np.arange(-16, 16)  # blocks from its peak
+_SORTS = 4
+_NEIGHBORS = 2
+_LIKE_SHAPES = 0.85
+_TRIALS = 4  # for each channel
+_SEGMENT, _SEGMENTS = 1024, 4
+_FINE = 8  # lags to a sample, since resampling shifts by parts of one
+_SAME_SAMPLES = 0.9
+_SAME_PHASES = 0.3
+
+
+def near_copies(signals: Sequence[Floats]) -> set[frozenset[int]]:
+    """The pairs of `signals`, all at one rate, in which some channels hold the same samples."""
+    owned = [(i, each) for i, signal in enumerate(signals) for each in np.atleast_2d(signal.T)]
+    owners = np.array([owner for owner, _ in owned])
+    landmarks = [_landmarks(channel) for _, channel in owned]
+    channels = np.repeat(np.arange(len(owned)), [len(places) for places, _ in landmarks])
+    places, shapes = map(np.concatenate, zip(*landmarks, strict=True))
+    first, second = _alike(shapes, owners[channels])
+    shifts = (places[second] - places[first]) // (4 * _BLOCK)
+    votes = np.column_stack([channels[first], channels[second], shifts])
+    _, examples, counts = np.unique(votes, axis=0, return_index=True, return_counts=True)
+    pairs: set[frozenset[int]] = set()
+    trials = Counter[int]()
+    for example in examples[np.argsort(-counts, kind="stable")].tolist():
+        one, other, _ = votes[example].tolist()
+        pair = frozenset({owned[one][0], owned[other][0]})
+        if pair in pairs or min(trials[one], trials[other]) >= _TRIALS:
+            continue
+        trials.update([one, other])
+        if _same(owned[one][1], places[first[example]], owned[other][1], places[second[example]]):
+            pairs.add(pair)
+    return pairs
+
+
+def _band(signal: Floats) -> Floats:
+    """Without the shaft's slow tones, and the top of the band, where resamplers differ."""
+    band: Floats = signal[2:] - signal[:-2]
+    return band
+
+
+def _landmarks(signal: Floats) -> tuple[Ints, Floats]:
+    """Each one's sample, and its shape as a unit vector, which no gain changes."""
+    band = _band(signal)
+    blocks = band[: len(band) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
+    count = -(-(len(blocks) + 2 * _SHAPE[0]) // _STRETCH)
+    if count < 1:
+        return np.zeros(0, int), np.zeros((0, len(_SHAPE)), np.float32)
+    power = np.convolve(np.einsum("ij,ij->i", blocks, blocks), _SMOOTHING, "same")
+    inner = power[-_SHAPE[0] : _SHAPE[0]]
+    peaks = np.pad(inner, (0, count * _STRETCH - len(inner))).reshape(count, -1).argmax(axis=1)
+    peaks += _STRETCH * np.arange(count) - _SHAPE[0]
+    with np.errstate(divide="ignore", invalid="ignore"):
+        # Each value against the last: what is left is the noise, which is a recording's own.
+        shapes = np.diff(np.log(power[peaks[:, None] + _SHAPE[None]]), axis=1, prepend=0)
+        shapes[:, 0] = 0
+        shapes /= np.linalg.norm(shapes, axis=1, keepdims=True)
+    usable = np.isfinite(shapes).all(axis=1)
+    return _BLOCK * peaks[usable], shapes[usable].astype(np.float32)
+
+
+def _alike(shapes: Floats, owners: Ints) -> tuple[Ints, Ints]:
+    """Pairs of like landmarks of different recordings, the earlier first."""
+    found = [np.zeros(0, int)]
+    for one, other in _neighbors(shapes):
+        like = np.einsum("ij,ij->i", shapes[one], shapes[other]) > _LIKE_SHAPES
+        codes = np.minimum(one, other) * len(shapes) + np.maximum(one, other)
+        found.append(codes[like & (owners[one] != owners[other])])
+    return np.divmod(np.unique(np.concatenate(found)), max(len(shapes), 1))
+
+
+def _neighbors(shapes: Floats) -> Iterator[tuple[Ints, Ints]]:
+    """Landmarks that lie side by side when sorted by their signs along random directions."""
+    rng = np.random.default_rng(0)
+    for _ in range(_SORTS):
+        signs = shapes @ rng.standard_normal((len(_SHAPE), 32), np.float32) > 0
+        order = np.argsort(np.packbits(signs, axis=1).view(">u4")[:, 0], kind="stable")
+        for apart in range(1, _NEIGHBORS + 1):
+            yield order[:-apart], order[apart:]
+
+
+def _same(one: Floats, at_one: int, other: Floats, at_other: int) -> bool:
+    """Whether the two are one signal around those places, at one lag, in noise as in tones."""
+    before, after = min(at_one, at_other), min(len(one) - at_one, len(other) - at_other)
+    length = min((before + after - 2) // _SEGMENTS, _SEGMENT)
+    span = _SEGMENTS * length + 2
+    back = min(before, max(span // 2, span - after))
+    ours, theirs = (
+        rfft(_band(x[at - back :][:span]).reshape(_SEGMENTS, -1) * np.hanning(length)[None])
+        for x, at in ((one, at_one), (other, at_other))
+    )
+    cross, tiny = ours * theirs.conj(), np.finfo(float).tiny
+    norms = np.linalg.norm(ours, axis=1) * np.linalg.norm(theirs, axis=1)
+    # Two recordings of one machine share its tones. Only a copy shares most bins' phases too.
+    spectra = [cross / (norms[:, None] + tiny), cross / (np.abs(cross) + tiny) / cross.shape[1]]
+    samples, phases = np.abs(irfft(np.mean(spectra, axis=1), _FINE * length)) * _FINE * length / 2
+    return bool(np.any((samples > _SAME_SAMPLES) & (phases > _SAME_PHASES)))
