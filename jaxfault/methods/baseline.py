@@ -1,7 +1,6 @@
 """Comparing a machine with its own past, for those who have recordings of no fault."""
 
 from collections.abc import Sequence
-from itertools import pairwise
 
 import numpy as np
 from pydantic import Field
@@ -17,39 +16,37 @@ from jaxfault.methods.verdicts.recordings import may_be_healthy
 from jaxfault.windows.features import Features
 from jaxfault.windows.views import Facts, View, Waveform
 
-_BANDS = 32
-_IMPACT_BANDS = 4
-_DEPTH = 1e-6  # bands this far below the mean hold rounding, or a filter's stop band
+_BANDS, _FLOOR_BANDS, _IMPACT_BANDS = 32, 8, 4
+_DEPTH = 1e-8  # bins this far below the mean hold rounding, or a filter's stop band
 
 
 class BandLevels(Waveform):
-    """In decibels: the power in equal bands, and how impulsive each of a few wider ones is.
+    """In decibels: the power in widening bands, the floor under the tones, and the kurtosis.
 
-    Bands are wide enough that a line stays in its own when the speed drifts.
+    A bearing's impacts raise the floor and the envelope's kurtosis. The tones tell the speed and
+    the load, and so what floor to expect.
     """
 
     def transform(self, windows: Floats, facts: Facts) -> Floats:
         centred = windows - windows.mean(axis=1, keepdims=True, dtype=np.float64)
-        # A taper that is flat but for its ends, so that it is not itself an impact.
-        ramp = np.minimum(np.hanning(self.window) * 4, 1)
-        spectrum = rfft(centred * ramp[None])[:, 1:]
-        edges = np.linspace(0, spectrum.shape[1], _BANDS + 1).astype(int)
-        power = np.add.reduceat(np.abs(spectrum) ** 2, edges[:-1], axis=1)
-        floor = _DEPTH * power.mean(axis=1, keepdims=True) + 1e-60
-        kurtosis = []
-        for low, high in pairwise(edges[:: _BANDS // _IMPACT_BANDS]):
-            envelope = np.abs(ifft(spectrum[:, low:high])) ** 2 + floor / self.window**2
-            kurtosis.append(np.mean((envelope / envelope.mean(axis=1, keepdims=True)) ** 2, axis=1))
-        decibels: Floats = 10 * np.log10(np.column_stack([power + floor, *kurtosis]))
-        return decibels
+        count, bins = len(windows), self.window // 2
+        power = np.abs(rfft(centred * np.hanning(self.window)[None])[:, 1:]) ** 2
+        least = _DEPTH * power.mean(axis=1, keepdims=True) + 1e-60
+        edges = np.unique(np.geomspace(2, bins, _BANDS + 1).astype(int))
+        totals = np.log10(np.add.reduceat(power + least, edges[:-1], axis=1))
+        floors = np.log10(power + least).reshape(count, _FLOOR_BANDS, -1).mean(axis=2)
+        bands = rfft(centred)[:, 1:].reshape(count, _IMPACT_BANDS, -1)
+        envelopes = np.abs(ifft(bands)) ** 2 + least[:, None] / bins
+        kurtosis = np.mean((envelopes / envelopes.mean(axis=2, keepdims=True)) ** 2, axis=2)
+        return 10 * np.hstack([totals, floors, np.log10(kurtosis)])
 
 
 class Baseline(Method):
     name = HEALTHY_ONLY_METHOD
     seeded = False
-    developed_on = ("CWRU", "HIT-SM", "UESTC")
+    developed_on = ("CWRU", "HIT-SM", "UESTC", "adi", "gearbox")
 
-    window: int = Field(4096, ge=256, le=2**16)
+    window: int = Field(4096, ge=256, le=2**16, multiple_of=2 * _FLOOR_BANDS)
     decision: str = "knn"
     rejector: str = "recordings"
 

@@ -19,12 +19,16 @@ _STRETCH = 64  # blocks to a landmark
 _SHAPE = 3 * np.arange(-16, 16)  # blocks from its peak
 _SORTS = 4
 _NEIGHBORS = 2
-_LIKE_SHAPES = 0.85
+_LIKE_SHAPES = 0.8
 _TRIALS = 4  # for each channel
-_SEGMENT, _SEGMENTS = 1024, 4
-_FINE = 8  # lags to a sample, since resampling shifts by parts of one
-_SAME_SAMPLES = 0.9
-_SAME_PHASES = 0.3
+_SEGMENT, _SEGMENTS = 1024, 16
+_FINE = 16  # lags to a sample, since resampling shifts by parts of one
+_LONG = 8  # segments
+# The least correlations that make a copy: of its samples, of its spectrum's phases, and of those
+# in the lower half of the band. A real machine's impacts repeat with up to 0.99, 0.85 and 0.9 over
+# a long stretch, and more closely still over a short one.
+_LONG_COPY = (0.9, 0.9, 0), (0.997, 0.4, 0), (0.5, 0, 0.97)
+_SHORT_COPY = ((0.999, 0.9, 0),)
 
 
 def near_copies(signals: Sequence[Floats]) -> set[frozenset[int]]:
@@ -100,16 +104,19 @@ def _neighbors(shapes: Floats) -> Iterator[tuple[Ints, Ints]]:
 def _same(one: Floats, at_one: int, other: Floats, at_other: int) -> bool:
     """Whether the two are one signal around those places, at one lag, in noise as in tones."""
     before, after = min(at_one, at_other), min(len(one) - at_one, len(other) - at_other)
-    length = min((before + after - 2) // _SEGMENTS, _SEGMENT)
-    span = _SEGMENTS * length + 2
+    segments = min(max((before + after - 2) // _SEGMENT, 1), _SEGMENTS)
+    length = min(before + after - 2, _SEGMENT)
+    span = segments * length + 2
     back = min(before, max(span // 2, span - after))
     ours, theirs = (
-        rfft(_band(x[at - back :][:span]).reshape(_SEGMENTS, -1) * np.hanning(length)[None])
+        rfft(_band(x[at - back :][:span]).reshape(segments, -1) * np.hanning(length)[None])
         for x, at in ((one, at_one), (other, at_other))
     )
     cross, tiny = ours * theirs.conj(), np.finfo(float).tiny
     norms = np.linalg.norm(ours, axis=1) * np.linalg.norm(theirs, axis=1)
-    # Two recordings of one machine share its tones. Only a copy shares most bins' phases too.
-    spectra = [cross / (norms[:, None] + tiny), cross / (np.abs(cross) + tiny) / cross.shape[1]]
-    samples, phases = np.abs(irfft(np.mean(spectra, axis=1), _FINE * length)) * _FINE * length / 2
-    return bool(np.any((samples > _SAME_SAMPLES) & (phases > _SAME_PHASES)))
+    phases = cross / (np.abs(cross) + tiny) / cross.shape[1]
+    lower = 2 * phases * (np.arange(cross.shape[1]) < cross.shape[1] // 2)[None]
+    spectra = np.mean([cross / (norms[:, None] + tiny), phases, lower], axis=1)
+    by_lag = np.abs(irfft(spectra, _FINE * length)).T * _FINE * length / 2
+    leasts = np.array(_LONG_COPY if segments >= _LONG else _SHORT_COPY)
+    return bool((by_lag[:, None] >= leasts[None]).all(axis=2).any())

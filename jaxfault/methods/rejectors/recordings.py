@@ -16,6 +16,8 @@ from jaxfault.windows.tiling import evenly
 _MOST_REFERENCES = 4096
 _MOST_FOLDS = 20
 _PIECES = 4
+_MOST_FOR_AXES, _AXES = 1024, 64
+_SHRINKAGE = 0.01
 _WIDEST_MARGIN = np.log(1.5)
 _TINY = float(np.finfo(np.float32).tiny)
 
@@ -27,7 +29,7 @@ class Recordings(Rejector):
     on windows raises far more false alarms than it promises.
     """
 
-    false_alarm_rate: float = Field(0.01, gt=0, lt=1)
+    false_alarm_rate: float = Field(0.02, gt=0, lt=1)
     """The share of recordings like the training ones that may be called unknown."""
 
     def fit(self, method: Method, fitted: Fitted, training: TrainingSet) -> Weights:
@@ -37,8 +39,8 @@ class Recordings(Rejector):
         folds, distances = owners % _MOST_FOLDS, np.zeros(len(points))
         for fold in np.unique(folds):
             others = kept[folds[kept] != fold]
-            references = points[others if len(others) else kept]
-            distances[folds == fold] = _log_distance(references, points[folds == fold])
+            space = _space_of(points[others if len(others) else kept])
+            distances[folds == fold] = self.measure(space, points[folds == fold])
         order = np.argsort(owners, kind="stable")
         by_recording = np.split(distances[order], np.cumsum(np.bincount(owners))[:-1])
         scores = np.array([sustained_level(own, windows_needed(len(own))) for own in by_recording])
@@ -47,10 +49,12 @@ class Recordings(Rejector):
             alarm_threshold(scores[labels == label], self.false_alarm_rate)
             for label in np.unique(labels)
         ]
-        return {"rejector/references": points[kept], "rejector/thresholds": np.array(thresholds)}
+        return _space_of(points[kept]) | {"rejector/thresholds": np.array(thresholds)}
 
     def measure(self, weights: Weights, embedding: Floats) -> Floats:
-        return _log_distance(weights["rejector/references"], embedding)
+        distances = knn_distance(weights["rejector/references"], _whitened(weights, embedding))
+        logarithms: Floats = np.log(distances + _TINY)
+        return logarithms
 
     def novelty(self, weights: Weights, measured: Floats, logits: Floats) -> Floats:
         novelty: Floats = measured - weights["rejector/thresholds"][logits.argmax(axis=1)]
@@ -82,6 +86,21 @@ def _owners(training: TrainingSet) -> Ints:
     return numbered
 
 
-def _log_distance(references: Floats, points: Floats) -> Floats:
-    distances: Floats = np.log(knn_distance(references, points) + _TINY)
-    return distances
+def _space_of(references: Floats) -> Weights:
+    """For Mahalanobis' distance: the ways in which the references vary, as with speed, count less."""
+    centre = references.mean(axis=0)
+    sample = references[evenly(len(references), _MOST_FOR_AXES)] - centre[None]
+    _, spreads, axes = np.linalg.svd(sample.astype(np.float64), full_matrices=False)
+    least = _SHRINKAGE * np.sum(spreads**2) / len(centre) + _TINY
+    space = {
+        "rejector/centre": centre,
+        "rejector/axes": axes[:_AXES],
+        "rejector/shrinking": 1 - np.sqrt(least / (spreads[:_AXES] ** 2 + least)),
+    }
+    return space | {"rejector/references": _whitened(space, references)}
+
+
+def _whitened(space: Weights, points: Floats) -> Floats:
+    centred, axes = points - space["rejector/centre"][None], space["rejector/axes"]
+    whitened: Floats = centred - (centred @ axes.T * space["rejector/shrinking"][None]) @ axes
+    return whitened.astype(np.float32)
