@@ -18,8 +18,8 @@ folder.mkdir()
 seeds = count()
 
 
-def record(name, label, rpm):
-    bearing = Bearing(label, resonance=RESONANCES[label], severity=2)
+def record(name, label, rpm, severity=2):
+    bearing = Bearing(label, resonance=RESONANCES[label], severity=severity)
     signal = simulate_signal(bearing, rpm=rpm, seconds=4, sample_rate=RATE, seed=next(seeds))
     soundfile.write(folder / name, signal / 50, RATE)
     return f"{name},{label},{rpm} rpm,{rpm}\n"
@@ -35,3 +35,11 @@ record("monday.wav", "normal", 1490)
 record("tuesday.wav", "outer", 1490)
 (folder / "new.csv").write_text(HEADER + record("wednesday.wav", "rolling_element", 1490))
 record("thursday.wav", "rolling_element", 1490)
+
+# A bearing's life, a recording a week. From week 19 on, a flaw grows in its outer race.
+(folder / "life").mkdir()
+weeks = [f"life/week-{week:02}.wav" for week in range(1, 31)]
+for week, name in enumerate(weeks, start=1):
+    record(name, "outer", 1480 + week * 7 % 20, severity=0.1 * max(0, week - 18))
+(folder / "healthy.csv").write_text("path,label\n" + "".join(f"{n},normal\n" for n in weeks[:12]))
+(folder / "later.csv").write_text("path\n" + "".join(f"{name}\n" for name in weeks[12:]))

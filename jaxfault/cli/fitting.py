@@ -126,7 +126,7 @@ def _rates(scores: dict[str, float], classes: tuple[str, ...]) -> list[tuple[str
     """First, what `predict` would have said of whole recordings."""
     right, unknown = scores["recording_balanced_accuracy"], scores["rejected"]
     if len(classes) == 1:
-        return [("False alarms, by recording", 1 - right), ("Windows called unknown", unknown)]
+        return [("False alarms, by recording", 1 - right)]
     return [
         ("Right verdicts, by recording (balanced)", right),
         ("Windows called unknown", unknown),

@@ -29,8 +29,8 @@ from jaxfault.methods.pipeline import Prediction, fit_parts, predict
 from jaxfault.methods.verdicts.checks import CheckedWindows, check_windows, fit_checks
 from jaxfault.methods.verdicts.recordings import decide_each
 from jaxfault.windows.features import Features
-from jaxfault.windows.signal_stats import SignalStats, sees_level
-from jaxfault.windows.tiling import usable_roles
+from jaxfault.windows.signal_stats import PROBE_GAINS, PROBE_WINDOWS, SignalStats
+from jaxfault.windows.tiling import evenly, usable_roles
 from jaxfault.windows.views import Facts
 
 _WINDOWS = {"dtype": np.float32, "allow_nd": True}
@@ -84,11 +84,13 @@ class FaultClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type
         nothing = np.zeros(len(indices), bool)
         roles = usable_roles(indices, nothing, ~nothing)
         seed = check_random_state(self.random_state).randint(2**31 - 1)
-        features, stats, facts = self._seen(windows)
+        features, stats = self._seen(windows)
+        few = windows[evenly(len(windows), PROBE_WINDOWS)]
+        probe = np.asarray(self._seen(np.concatenate([gain * few for gain in PROBE_GAINS]))[0])
         training = TrainingSet(features, indices, names, seed, *roles)
         with Compute().activated():
             (self.fitted_,) = fit_parts([(self.method_, training)])
-        self.fitted_.weights |= fit_checks(training, stats, sees_level(self.method_.view(), facts))
+            self.fitted_.weights |= fit_checks(self.method_, self.fitted_, indices, stats, probe)
         return self
 
     def predict(self, X: ArrayLike) -> Any:  # noqa: N803
@@ -145,7 +147,7 @@ class FaultClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type
             raise InputError(f"Rows of {samples} samples are too short: {built.window} needed.")
         return built
 
-    def _seen(self, windows: Floats) -> tuple[Features, SignalStats, Facts]:
+    def _seen(self, windows: Floats) -> tuple[Features, SignalStats]:
         # Without a stated rate, a row counts as a second.
         view, samples = self.method_.view(), windows.shape[1]
         facts = replace(self.facts or Facts(sample_rate=samples), samples=samples)
@@ -159,7 +161,7 @@ class FaultClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type
         starts = np.arange(len(windows)) * windows.shape[1]
         # One window is too short to tell mere noise from a quiet machine.
         stats = SignalStats.of(signal, facts.sample_rate, starts, length, featureless=False)
-        return Features.of(view.features(signal, starts, facts)), stats, facts
+        return Features.of(view.features(signal, starts, facts)), stats
 
     def _answer(self, X: ArrayLike) -> tuple[Prediction, CheckedWindows]:  # noqa: N803
         check_is_fitted(self)
@@ -169,7 +171,7 @@ class FaultClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type
                 f"It was fitted to windows of the shape {self.window_shape_}, and these have "
                 f"{windows.shape[1:]}. Give the same channels."
             )
-        features, stats, _ = self._seen(windows)
+        features, stats = self._seen(windows)
         with Compute().activated():
             answer = next(predict([self.method_], self.fitted_, features))
         return answer, check_windows(self.method_, self.fitted_, answer, stats)

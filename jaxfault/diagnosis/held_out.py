@@ -6,7 +6,7 @@ from statistics import fmean
 
 from jaxfault.data.recording import Recording
 from jaxfault.diagnosis.model import HeldOutEstimate
-from jaxfault.protocols.folds import cross_validate, units_of
+from jaxfault.protocols.folds import BLOCKS_OF_ROWS, cross_validate, units_of
 from jaxfault.protocols.leakage import check_leakage, copy_across
 from jaxfault.protocols.task import Task
 from jaxfault.results.record import FitRecord
@@ -18,6 +18,7 @@ _FOLDS = 3
 # By the unit that a class is split by, the least telling first.
 _SUBJECTS = {
     "time": "other stretches of the same recordings",
+    BLOCKS_OF_ROWS: "other rows of the same table",
     "recording": "other recordings",
     "condition": "other conditions",
 }
@@ -66,7 +67,7 @@ def folds_of(corpus: Corpus, view: View, balanced: bool) -> Folds:
 
 def _by_condition(recordings: Sequence[Recording]) -> list[Recording]:
     """Renamed so that dealing them out by name spreads each condition over the folds."""
-    return [replace(r, name=f"{r.condition}/{index}") for index, r in enumerate(recordings)]
+    return [replace(r, name=f"{r.condition}/{r.name}") for r in recordings]
 
 
 def _obstacle(task: Task, corpus: Corpus, view: View) -> str:
@@ -78,7 +79,7 @@ def _obstacle(task: Task, corpus: Corpus, view: View) -> str:
 
 
 def _subject(recordings: Sequence[Recording], bearings_named: bool) -> str:
-    units = {label: unit for label, (unit, _) in units_of(recordings).items()}
+    units = {label: unit for label, (unit, _) in units_of(recordings, _FOLDS).items()}
     same = [label for label, unit in units.items() if unit != "bearing"]
     if not same:
         return "An estimate for other bearings in the same machine."

@@ -44,8 +44,11 @@ def near_copies(signals: Sequence[Floats]) -> set[frozenset[int]]:
     _, examples, counts = np.unique(votes, axis=0, return_index=True, return_counts=True)
     pairs: set[frozenset[int]] = set()
     trials = Counter[int]()
-    for example in examples[np.argsort(-counts, kind="stable")].tolist():
+    ranked = np.argsort(-counts, kind="stable")
+    for example, count in zip(examples[ranked].tolist(), counts[ranked].tolist(), strict=True):
         one, other, _ = votes[example].tolist()
+        if count == 1 and min(len(owned[one][1]), len(owned[other][1])) > _LONG * _SEGMENT:
+            continue  # long copies share many landmarks
         pair = frozenset({owned[one][0], owned[other][0]})
         if pair in pairs or min(trials[one], trials[other]) >= _TRIALS:
             continue
@@ -65,17 +68,21 @@ def _landmarks(signal: Floats) -> tuple[Ints, Floats]:
     """Each one's sample, and its shape as a unit vector, which no gain changes."""
     band = _band(signal)
     blocks = band[: len(band) // _BLOCK * _BLOCK].reshape(-1, _BLOCK)
-    count = -(-(len(blocks) + 2 * _SHAPE[0]) // _STRETCH)
+    margin = 1 - _SHAPE[0]
+    count = -(-(len(blocks) - 2 * margin) // _STRETCH)
     if count < 1:
-        return np.zeros(0, int), np.zeros((0, len(_SHAPE)), np.float32)
-    power = np.convolve(np.einsum("ij,ij->i", blocks, blocks), _SMOOTHING, "same")
-    inner = power[-_SHAPE[0] : _SHAPE[0]]
-    peaks = np.pad(inner, (0, count * _STRETCH - len(inner))).reshape(count, -1).argmax(axis=1)
-    peaks += _STRETCH * np.arange(count) - _SHAPE[0]
-    with np.errstate(divide="ignore", invalid="ignore"):
-        # Each value against the last: what is left is the noise, which is a recording's own.
-        shapes = np.diff(np.log(power[peaks[:, None] + _SHAPE[None]]), axis=1, prepend=0)
-        shapes[:, 0] = 0
+        return np.zeros(0, int), np.zeros((0, len(_SHAPE) - 1), np.float32)
+    with np.errstate(all="ignore"):  # a flat stretch has no shape
+        power = np.log(np.convolve(np.vecdot(blocks, blocks), _SMOOTHING, "same"))
+        inner = power[margin:-margin]
+        inner = np.pad(inner, (0, count * _STRETCH - len(inner)), constant_values=-np.inf)
+        peaks = inner.reshape(count, -1).argmax(axis=1) + _STRETCH * np.arange(count) + margin
+        # A trimmed copy has other blocks, so the peak is placed between them, by a parabola.
+        left, top, right = power[peaks - 1], power[peaks], power[peaks + 1]
+        exact = peaks + np.nan_to_num((left - right) / (left - 2 * top + right) / 2).clip(-1, 1)
+        curves = np.interp(exact[:, None] + _SHAPE[None], np.arange(len(power)), power)
+        # Each value against the last: what is left is mostly noise, which is a recording's own.
+        shapes = np.diff(curves, axis=1)
         shapes /= np.linalg.norm(shapes, axis=1, keepdims=True)
     usable = np.isfinite(shapes).all(axis=1)
     return _BLOCK * peaks[usable], shapes[usable].astype(np.float32)
@@ -95,7 +102,7 @@ def _neighbors(shapes: Floats) -> Iterator[tuple[Ints, Ints]]:
     """Landmarks that lie side by side when sorted by their signs along random directions."""
     rng = np.random.default_rng(0)
     for _ in range(_SORTS):
-        signs = shapes @ rng.standard_normal((len(_SHAPE), 32), np.float32) > 0
+        signs = shapes @ rng.standard_normal((shapes.shape[1], 32), np.float32) > 0
         order = np.argsort(np.packbits(signs, axis=1).view(">u4")[:, 0], kind="stable")
         for apart in range(1, _NEIGHBORS + 1):
             yield order[:-apart], order[apart:]

@@ -12,6 +12,7 @@ from jaxfault.protocols.task import Span, Split, Task
 
 Fact = Literal["label", "condition", "bearing", "machine", "trial", "name"]
 
+BLOCKS_OF_ROWS = "blocks of rows, perhaps all of one recording"
 _UNITS: dict[Fact, str] = {"bearing": "bearing", "condition": "condition", "name": "recording"}
 
 
@@ -73,7 +74,7 @@ def _keeping_rows_together(
     (rows,) = sources.values()
     count = min(folds, len(rows))
     blocks = [rows[n * len(rows) // count : (n + 1) * len(rows) // count] for n in range(count)]
-    return "blocks of rows, perhaps all of one recording", blocks
+    return BLOCKS_OF_ROWS, blocks
 
 
 def cross_validate(recordings: Sequence[Recording], most_folds: int) -> Iterator[Task]:

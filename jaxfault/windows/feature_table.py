@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
-from functools import cache, cached_property, lru_cache
+from functools import cache, lru_cache
 from itertools import groupby
 from pathlib import Path
 
@@ -13,8 +13,8 @@ from jaxfault.common.stopwatch import stage
 from jaxfault.data.recording import Recording
 from jaxfault.protocols.task import Split
 from jaxfault.windows.noise_test import is_featureless
-from jaxfault.windows.signal_stats import SignalStats, joined, sees_level
-from jaxfault.windows.tiling import Windows, tile
+from jaxfault.windows.signal_stats import PROBE_GAINS, PROBE_WINDOWS, SignalStats, joined
+from jaxfault.windows.tiling import Windows, evenly, tile
 from jaxfault.windows.views import Facts, View
 
 
@@ -26,6 +26,7 @@ class FeatureTable:
         self._rows: dict[tuple[int, float | None, int, int], int] = {}
         """By recording, signal-to-noise ratio, length and start."""
         self._tiled: dict[tuple[Split, bool], Windows] = {}
+        self._probes: dict[Windows, Floats] = {}
 
     def __len__(self) -> int:
         return len(self._rows)
@@ -48,10 +49,21 @@ class FeatureTable:
         signal, facts = self.recordings[index].signal, self._facts(index, length)
         return self.view.features(signal, np.array([start]), facts).shape[1:]
 
-    @cached_property
-    def sees_level(self) -> bool:
-        index, _, length, _ = next(iter(self._rows))
-        return sees_level(self.view, self._facts(index, length))
+    def gain_probe(self, windows: Windows) -> Floats:
+        """The features of a few of these windows, and then of the same ones made louder."""
+        if windows not in self._probes:
+            few = windows[evenly(len(windows), PROBE_WINDOWS)]
+            rows = [
+                self.view.features(
+                    gain * self.recordings[index].signal[start : start + length],
+                    np.zeros(1, int),
+                    self._facts(index, int(length)),
+                )
+                for gain in PROBE_GAINS
+                for index, start, length in zip(few.recording, few.start, few.length, strict=True)
+            ]
+            self._probes[windows] = np.concatenate(rows)
+        return self._probes[windows]
 
     def write(self, path: Path) -> None:
         """A .npy file, a recording at a time, for the workers to map into memory.

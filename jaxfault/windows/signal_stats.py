@@ -8,7 +8,9 @@ import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
 from jaxfault.common.arrays import Bools, Floats, Ints
-from jaxfault.windows.views import Facts, View
+
+PROBE_WINDOWS, PROBE_GAINS = 3, (1, 8)
+"""So many windows, at these gains, show whether a method heeds a signal's level."""
 
 _BLOCK_SAMPLES = 2**16
 
@@ -40,13 +42,6 @@ def joined(parts: Sequence[_Columns]) -> _Columns:
     """The rows of dataclasses whose fields are columns, one part after another."""
     columns = zip(*(vars(part).values() for part in parts), strict=True)
     return type(parts[0])(*map(np.concatenate, columns))
-
-
-def sees_level(view: View, facts: Facts) -> bool:
-    """Whether the view's features change with the signal's gain, and so with its unit."""
-    noise = np.random.default_rng(0).standard_normal(view.length(facts), np.float32)
-    quiet, loud = (view.features(gain * noise, np.zeros(1, int), facts) for gain in (1, 16))
-    return not np.allclose(quiet, loud, rtol=1e-2, atol=1e-2, equal_nan=True)
 
 
 def _rms(signal: Floats, starts: Ints, length: int) -> Floats:

@@ -104,3 +104,46 @@ def test_the_worked_example_runs_as_written(jaxfault):
     assert [row["prediction"] for row in rows_of("verdicts.csv")] == ["normal", "outer", "unknown"]
     assert [row["prediction"] for row in rows_of("after.csv")] == ["rolling_element"]
     assert len(list(Path("evidence").glob("*.png"))) == 1
+    life = rows_of("life.csv")  # weeks 13 to 30, of which 19 is the first with a flaw
+    assert [row["prediction"] for row in life[:6] + life[9:]] == 6 * ["normal"] + 9 * ["unknown"]
+    assert float(life[0]["novelty"]) < 0 < float(life[9]["novelty"]) < float(life[-1]["novelty"])
+    assert Path("life.png").stat().st_size > 10_000
+
+
+def test_predict_replaces_the_first_releases_verdicts_and_adds_its_columns_last(jaxfault):
+    np.save("a.npy", signal_of("inner"))
+    headers = {
+        "v.csv": "path,prediction,confidence,share,windows,channel",
+        "w.csv": "path,prediction,confidence,seconds,channel",
+    }
+    for name, header in headers.items():
+        Path(name).write_text(f"{header}\n")
+    files = "--out", "v.csv", "--windows", "w.csv"
+    assert jaxfault("predict", MODEL, "a.npy", "--sample-rate", 12_000, *files)[0] == 0
+    for name, header in headers.items():
+        assert Path(name).read_text().startswith(f"{header},reason,novelty")
+
+
+def test_predict_replaces_no_picture_unasked(jaxfault):
+    np.save("a.npy", signal_of("inner"))
+    facts = "--sample-rate", 12_000, "--rpm", 1800, "--bpfi", 5.4152, "--bpfo", 3.5848
+    for picture, option in ("1-a.png", ("--evidence", ".")), ("p.png", ("--plot", "p.png")):
+        Path(picture).write_text("mine")
+        status, _, messages = jaxfault("predict", MODEL, "a.npy", *facts, *option)
+        assert (status, Path(picture).read_text()) == (2, "mine")
+        assert "exists already" in messages
+        assert jaxfault("predict", MODEL, "a.npy", *facts, *option, "--overwrite")[0] == 0
+        assert Path(picture).read_bytes().startswith(b"\x89PNG")
+
+
+def test_when_every_input_fails_the_earlier_verdicts_are_set_aside_and_kept(jaxfault):
+    np.save("a.npy", signal_of("inner"))
+    options = "--sample-rate", 12_000, "--out", "v.csv"
+    jaxfault("predict", MODEL, "a.npy", *options)
+    earlier = Path("v.csv").read_bytes()
+    Path("v.earlier-1.csv").write_text("mine")
+    status, _, messages = jaxfault("predict", MODEL, "absent.npy", *options)
+    assert (status, Path("v.csv").exists()) == (2, False)
+    assert "v.earlier-2.csv" in messages
+    assert Path("v.earlier-2.csv").read_bytes() == earlier
+    assert Path("v.earlier-1.csv").read_text() == "mine"

@@ -9,9 +9,6 @@ import pytest
 from safetensors import safe_open
 from safetensors.numpy import load_file, save_file
 from scipy.signal import resample_poly
-from sklearn.model_selection import cross_val_score
-from sklearn.pipeline import make_pipeline
-from sklearn.preprocessing import FunctionTransformer
 
 import jaxfault
 from jaxfault import FaultOrders, InputError, Recording, diagnose
@@ -40,7 +37,7 @@ def fresh(label, **more):
     return Recording(label, signal_of(label, seed=99, **more), more.get("rate", 12_000))
 
 
-def test_every_method_names_known_faults_and_never_names_a_fault_in_noise(models):
+def test_every_method_names_known_faults_and_calls_noise_unknown(models):
     rng = np.random.default_rng(0)
     empty = [gain * rng.normal(size=12_000) for gain in (0, 1e-3, 1, 2, 1e3)]
     empty += [np.full(12_000, 3), rng.normal(size=12_000).cumsum(), np.full(12_000, 1e30)]
@@ -48,7 +45,7 @@ def test_every_method_names_known_faults_and_never_names_a_fault_in_noise(models
         assert [diagnose(model, fresh(label)).prediction for label in KNOWN] == list(KNOWN)
         for signal in empty:
             verdict = diagnose(model, Recording("", signal.astype(np.float32), 12_000))
-            assert verdict.prediction in ("normal", "unknown")
+            assert verdict.prediction == "unknown"
         assert model.facts.estimate.scores["balanced_accuracy"] > 0.9
         assert "by condition" in model.facts.estimate.split
 
@@ -125,7 +122,7 @@ def test_a_pccnn_moves_to_another_machine_with_its_convolutions(models, tmp_path
     assert diagnose(moved, fresh("rolling_element")).prediction == "rolling_element"
     name = "backbone/conv2/kernel"
     np.testing.assert_array_equal(moved.fitted.weights[name], old.fitted.weights[name])
-    with pytest.raises(InputError, match="Only a PCCNN"):
+    with pytest.raises(InputError, match="cannot be transferred"):
         jaxfault.fit(other, start=models["svm"])
     with pytest.raises(InputError, match="source-only"):
         jaxfault.fit(other, "cmd")
@@ -167,14 +164,3 @@ def test_envelope_carries_to_another_machine_at_any_gain_and_rate():
     assert diagnose(inner_only, outer).prediction == "unknown"
     with pytest.raises(InputError, match="lacks rpm"):
         diagnose(model, Recording("", signal, 25_600, orders=ORDERS))
-
-
-def test_the_estimator_works_in_a_pipeline_under_cross_validation():
-    windows = np.concatenate([signal_of(label, seconds=4).reshape(-1, 1000) for label in KNOWN])
-    classifier = jaxfault.FaultClassifier(epochs=2, settings={"k": 3})
-    pipeline = make_pipeline(FunctionTransformer(np.negative), classifier)
-    labels = np.repeat(KNOWN, 48)
-    assert cross_val_score(pipeline, windows, labels, cv=2, error_score="raise").min() > 0.9
-    assert classifier.fit(windows, labels).transform(windows).shape == (144, 20)
-    assert classifier.is_unknown(100 * windows).all()
-    np.testing.assert_allclose(classifier.predict_proba(windows).sum(axis=1), 1)

@@ -6,10 +6,12 @@ from typing import Any
 import numpy as np
 
 from jaxfault.common.arrays import Floats, Ints
-from jaxfault.engine.fits import Fitted, TrainingSet
+from jaxfault.engine.fits import Fitted
 from jaxfault.engine.weights import Weights
 from jaxfault.methods.base import Method
 from jaxfault.methods.pipeline import Prediction
+from jaxfault.methods.rejectors.base import finite
+from jaxfault.windows.features import Features
 from jaxfault.windows.signal_stats import SignalStats
 
 FLAT = "a constant signal (a dead sensor?)"
@@ -20,10 +22,12 @@ LOUD = "a level far above the training data's (other units or a severe fault?)"
 RMS_LIMITS = "checks/rms_limits"
 """The weight that holds the least and the greatest RMS, by class and channel."""
 FEATURELESS = "checks/featureless"
-"""The weight that says of each class whether it was mere noise in training."""
+"""The weight that says of each class whether it was often mere noise in training."""
 
 _LEVEL_MARGIN = 2.0
 _USUAL_LEVELS = 0.05, 0.95
+_OFTEN = 0.1
+_SAME_EMBEDDING = 1e-3  # of its largest value
 
 
 @dataclass(frozen=True, eq=False)
@@ -43,11 +47,18 @@ class CheckedWindows:
         return CheckedWindows(*(column[chosen] for column in vars(self).values()))
 
 
-def fit_checks(training: TrainingSet, stats: SignalStats, sees_level: bool) -> Weights:
-    """What each class's raw signal was like, where `stats` are those of the training windows."""
-    members = [training.labels == label for label in range(len(training.classes))]
-    noisy = np.array([stats.featureless[rows].mean() >= 0.5 for rows in members])
-    if not sees_level:
+def fit_checks(
+    method: Method, fitted: Fitted, labels: Ints, stats: SignalStats, gain_probe: Floats
+) -> Weights:
+    """What each class's raw signal was like, from the training windows' `labels` and `stats`.
+
+    `gain_probe` holds the features of a few of them, and then of the same ones made louder. A
+    method that cannot tell the two apart is right in any unit, so its levels get no limits.
+    """
+    members = [labels == label for label in range(len(fitted.classes))]
+    noisy = np.array([stats.featureless[rows].mean() >= _OFTEN for rows in members])
+    quiet, loud = np.split(finite(np.asarray(method.embed(fitted, Features.of(gain_probe))))[0], 2)
+    if np.median(np.abs(loud - quiet).max(axis=1)) <= _SAME_EMBEDDING * np.abs(quiet).max():
         return checks_without_levels(noisy, stats.rms.shape[1])
     # By class, since a sound bearing in other units can be as loud as a failed one.
     usual = [np.quantile(stats.rms[rows], _USUAL_LEVELS, axis=0).T for rows in members]

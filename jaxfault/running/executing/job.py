@@ -68,7 +68,8 @@ def run_job(job: Job) -> None:
         if not job.table.exists():  # each run's tables have names of their own, and end with it
             return
         for fit, training, fitted in zip(fits, trainings, trained, strict=True):
-            fitted.weights |= fit_checks(training, stats[fit.train.rows], fit.sees_level)
+            own = stats[fit.train.rows]
+            fitted.weights |= fit_checks(fit.method, fitted, training.labels, own, fit.gain_probe)
             costs = shared.share(len(fits))
             costs.windows["training"] = fitted.train_windows
             _finish(job, fit, fitted, table, stats, costs)

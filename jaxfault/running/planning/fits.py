@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from typing import NamedTuple
 
+from jaxfault.common.arrays import Floats
 from jaxfault.engine.fits import Fitted
 from jaxfault.methods.base import Method
 from jaxfault.protocols.task import Task
@@ -29,7 +30,7 @@ class PlannedFit:
     classes: tuple[str, ...]
     training_set: str
     table: str
-    sees_level: bool
+    gain_probe: Floats
     recordings: tuple[tuple[str, ...], ...]
     """Each one's name, label, condition, machine and bearing. Test labels go to scoring alone."""
     train: Windows

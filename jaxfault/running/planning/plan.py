@@ -116,7 +116,7 @@ class Plan:
             ),
             pretrained=pretrained,
             start=self._start,
-            sees_level=self.tables[table_name].sees_level,
+            gain_probe=self.tables[table_name].gain_probe(windows(train)),
             illustrated=False,
         )
 
