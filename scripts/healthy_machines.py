@@ -18,7 +18,7 @@ from jaxfault.protocols.folds import grouped_by
 from jaxfault.running.planning.corpus import Corpus, Sources, load_corpus
 from jaxfault.suites.loading import load_suite
 
-SPLITS = 5
+SPLITS = 20
 TRAINED_SHARE = 0.7
 
 

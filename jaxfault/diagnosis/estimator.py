@@ -70,8 +70,8 @@ class FaultClassifier(ClassifierMixin, TransformerMixin, BaseEstimator):  # type
 
     def set_params(self, **params: Any) -> Self:
         """Which settings there are depends on the method, so it is `fit` that checks them."""
-        named = {key: params.pop(key) for key in self._get_param_names() if key in params}
-        vars(self).update(named, _flat_settings=self._flat_settings | params)
+        super().set_params(**{k: params.pop(k) for k in self._get_param_names() if k in params})
+        self._flat_settings = self._flat_settings | params
         return self
 
     def fit(self, X: ArrayLike, y: ArrayLike) -> Self:  # noqa: N803

@@ -38,7 +38,8 @@ class BandLevels(Waveform):
         bands = rfft(centred)[:, 1:].reshape(count, _IMPACT_BANDS, -1)
         envelopes = np.abs(ifft(bands)) ** 2 + least[:, None] / bins
         kurtosis = np.mean((envelopes / envelopes.mean(axis=2, keepdims=True)) ** 2, axis=2)
-        return 10 * np.hstack([totals, floors, np.log10(kurtosis)])
+        decibels: Floats = 10 * np.hstack([totals, floors, np.log10(kurtosis)])
+        return decibels
 
 
 class Baseline(Method):

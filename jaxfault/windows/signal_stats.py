@@ -53,4 +53,5 @@ def _rms(signal: Floats, starts: Ints, length: int) -> Floats:
             block -= block[:, :1].copy()  # so that a sensor's offset costs no precision
             mean = np.einsum("ij->i", block) / length
             variances[first : first + per_block] = np.vecdot(block, block) / length - mean**2
-    return np.sqrt(np.nan_to_num(variances, nan=np.inf).clip(0))
+    rms: Floats = np.sqrt(np.nan_to_num(variances, nan=np.inf).clip(0))
+    return rms

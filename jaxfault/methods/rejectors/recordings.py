@@ -33,7 +33,7 @@ class Recordings(Rejector):
     """The share of recordings like the training ones that may be called unknown."""
 
     def fit(self, method: Method, fitted: Fitted, training: TrainingSet) -> Weights:
-        points, _ = finite(method.embed(fitted, training.features))
+        points, _ = finite(method.embedded(fitted, training.features))
         owners = _owners(training)
         kept = evenly(len(points), _MOST_REFERENCES)
         folds, distances = owners % _MOST_FOLDS, np.zeros(len(points))
@@ -87,7 +87,7 @@ def _owners(training: TrainingSet) -> Ints:
 
 
 def _space_of(references: Floats) -> Weights:
-    """For Mahalanobis' distance: the ways in which the references vary, as with speed, count less."""
+    """For Mahalanobis' distance: ways in which the references vary, as by speed, count less."""
     centre = references.mean(axis=0)
     sample = references[evenly(len(references), _MOST_FOR_AXES)] - centre[None]
     _, spreads, axes = np.linalg.svd(sample.astype(np.float64), full_matrices=False)

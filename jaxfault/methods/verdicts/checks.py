@@ -57,7 +57,7 @@ def fit_checks(
     """
     members = [labels == label for label in range(len(fitted.classes))]
     noisy = np.array([stats.featureless[rows].mean() >= _OFTEN for rows in members])
-    quiet, loud = np.split(finite(np.asarray(method.embed(fitted, Features.of(gain_probe))))[0], 2)
+    quiet, loud = np.split(finite(method.embedded(fitted, Features.of(gain_probe)))[0], 2)
     if np.median(np.abs(loud - quiet).max(axis=1)) <= _SAME_EMBEDDING * np.abs(quiet).max():
         return checks_without_levels(noisy, stats.rms.shape[1])
     # By class, since a sound bearing in other units can be as loud as a failed one.

@@ -83,7 +83,7 @@ def _verdict(windows: CheckedWindows, rows: Ints, classes: Sequence[str]) -> int
 
 def _needed(windows: CheckedWindows) -> int:
     count = len(windows.start)
-    step = np.ptp(windows.start) / (count - 1) if count > 1 else 0
+    step = float(np.ptp(windows.start)) / (count - 1) if count > 1 else 0
     return windows_needed(count, step or np.inf, windows.end[0] - windows.start[0])
 
 

@@ -41,7 +41,7 @@ def is_sustained(marked: Bools, needed: int) -> bool:
 
 def are_stray(marked: Bools, needed: int) -> bool:
     """Whether the marked windows are under a third of all, and form no sustained stretch."""
-    return 3 * np.count_nonzero(marked) < len(marked) and not is_sustained(marked, needed)
+    return 3 * int(marked.sum()) < len(marked) and not is_sustained(marked, needed)
 
 
 def sustained_level(values: Floats, needed: int) -> float:
