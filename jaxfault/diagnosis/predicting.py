@@ -25,9 +25,12 @@ def predict(
 ) -> list[Verdict]:
     """A verdict for each recording, and for each row of each manifest, in order.
 
-    The facts given here fill in for what a manifest leaves empty. An input that cannot be read
-    raises `InputError`, unless there is an `on_error` to hand that to. `on_verdict` is called as
-    each verdict is reached, while its recording is still in memory.
+    Args:
+        model: From `fit` or `load_model`, or a model's file.
+        inputs: Recordings' files, manifests or folders.
+        sample_rate: In Hz. It, `channel`, `rpm` and `orders` fill in what an input leaves empty.
+        on_error: Is handed the `InputError` of an input that cannot be read, which is else raised.
+        on_verdict: Is called as each verdict is reached, while its recording is still in memory.
     """
     model = model if isinstance(model, Model) else load_model(model)
     paths = [inputs] if isinstance(inputs, str | Path) else inputs

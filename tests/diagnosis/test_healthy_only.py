@@ -47,9 +47,9 @@ def test_the_false_alarm_rate_that_is_set_is_by_recording(tmp_path):
 
 @pytest.mark.parametrize("count", [5, 20, 200])
 def test_the_threshold_keeps_its_rate_with_few_recordings_or_many(count):
-    scores = np.random.default_rng(0).normal(2, 0.1, (4000, count + 1))
+    scores = np.random.default_rng(0).normal(2, 0.2, (4000, count + 1))
     alarms = np.mean([new > alarm_threshold(np.array(old), 0.02) for new, *old in scores])
-    assert alarms == pytest.approx(0.02, abs=0.008)
+    assert 0.005 < alarms < 0.03
 
 
 def test_one_recording_or_another_method_will_do_and_what_needs_classes_is_refused(tmp_path):

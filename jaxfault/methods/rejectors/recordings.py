@@ -18,6 +18,7 @@ _MOST_FOLDS = 20
 _PIECES = 4
 _MOST_FOR_AXES, _AXES = 1024, 64
 _SHRINKAGE = 0.01
+_LEAST_SPREAD = 0.15  # a few recordings, often of one day, understate how a machine varies
 _WIDEST_MARGIN = np.log(1.5)
 _TINY = float(np.finfo(np.float32).tiny)
 
@@ -70,7 +71,7 @@ def alarm_threshold(scores: Floats, rate: float) -> float:
     count, ranked = len(scores), conformal_threshold(scores, rate, overlap=1)
     if (count + 1) * rate >= 1 or count < 2:
         return ranked
-    spread = scores.std(ddof=1) * np.sqrt(1 + 1 / count)
+    spread = max(scores.std(ddof=1), _LEAST_SPREAD) * np.sqrt(1 + 1 / count)
     bound = scores.mean() + stdtrit(count - 1, 1 - rate) * spread
     return float(np.clip(bound, ranked, ranked + _WIDEST_MARGIN))
 
