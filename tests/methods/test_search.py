@@ -5,7 +5,6 @@ from sklearn.neighbors import KNeighborsClassifier, NearestNeighbors
 from jaxfault.methods.decisions.vote import vote
 from jaxfault.methods.neighbors.approximate import ApproximateIndex
 from jaxfault.methods.neighbors.search import approximate_pays, nearest
-from jaxfault.methods.voting import vote
 from jaxfault.profiling.workloads import latents
 
 
