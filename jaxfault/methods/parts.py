@@ -1,6 +1,7 @@
 """Settings that choose a part by name, and then hold that part's own settings too."""
 
 from collections.abc import Mapping
+from functools import cache
 from pkgutil import resolve_name
 from typing import Any, ClassVar, Self
 
@@ -18,6 +19,7 @@ class Part(Settings):
     """Settings that play no part in fitting: variants that differ only in these share a fit."""
 
 
+@cache
 def part_class(role: str, name: str) -> type[Part]:
     part: type[Part] = resolve_name(f"{__package__}.{PARTS[role][name]}")
     return part

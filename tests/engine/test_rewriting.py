@@ -74,6 +74,18 @@ def test_any_convolution(seed):
     assert_same(*random_convolution(np.random.default_rng(seed)), stacked=seed % 4 == 0)
 
 
+@pytest.mark.parametrize("seed", range(8))
+def test_three_taps_on_many_channels(seed):
+    rng = np.random.default_rng(seed)
+    rank, inputs = 1 + seed % 2, rng.integers(16, 40)
+    signal = np.float32(rng.normal(size=(2, *rng.integers(7, 20, rank), inputs)))
+    layer = nnx.Conv(
+        inputs, 5, (3,) * rank, padding=rng.integers(0, 3, (rank, 2)).tolist(), rngs=nnx.Rngs(seed)
+    )
+    graph, state = nnx.split(layer)
+    assert_same(lambda state, x: nnx.merge(graph, state)(x), state, signal, stacked=seed < 2)
+
+
 @pytest.mark.parametrize("seed", range(24))
 def test_any_pooling_also_of_equal_values(seed):
     rng = np.random.default_rng(seed)

@@ -51,7 +51,7 @@ def padded(signal: Array, place: int, widths: tuple[int, int, int], fill: float 
     if not any(widths):
         return signal
     everywhere = [widths if axis == place else (0, 0, 0) for axis in range(signal.ndim)]
-    return jax.lax.pad(signal, jnp.array(fill, signal.dtype), everywhere)
+    return barrier(jax.lax.pad(signal, jnp.array(fill, signal.dtype), everywhere))
 
 
 def barrier(arrays: _Arrays) -> _Arrays:

@@ -30,8 +30,12 @@ def convolve(
     keys = "window_strides", "padding", "lhs_dilation", "rhs_dilation"
     each = zip(signal.shape[1:-1], kernel.shape[:-2], *(params[key] for key in keys), strict=True)
     axes = [Axis(*values) for values in each]
-    in_own_type = params["preferred_element_type"] in (None, signal.dtype)
-    real = jnp.issubdtype(signal.dtype, jnp.floating) and in_own_type
+    dtype = params["preferred_element_type"] or signal.dtype
+    signal, kernel, real = (
+        signal.astype(dtype),
+        kernel.astype(dtype),
+        jnp.issubdtype(dtype, jnp.floating),
+    )
     if not (real and signal.size and axes and all(axis.outputs > 0 for axis in axes)):
         return None
     if batch_group_count > 1:

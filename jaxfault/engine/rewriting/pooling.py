@@ -58,12 +58,11 @@ def _pool(
         axis.outputs < 1 or (axis.taps > _MOST_SLICES and not _tiles(axis)) for axis in axes
     ):
         return None
-    signal = barrier(signal)
     for place, axis in reversed(list(enumerate(axes))):  # of equal maxima, the first then wins
         if axis.taps > _FEW_TAPS and _tiles(axis):
             whole = axis.spread(signal, place, fill, axis.outputs * axis.taps)
             folded = *whole.shape[:place], axis.outputs, axis.taps, *whole.shape[place + 1 :]
-            signal = along(whole.reshape(folded), place + 1)
+            signal = along(barrier(whole).reshape(folded), place + 1)
         elif axis != (axis.length, 1, 1, (0, 0), 1, 1):
             signal = reduce(of_two, axis.under_each_tap(signal, place, fill))
     return barrier(signal)
