@@ -18,7 +18,7 @@ _DEFAULTS = f"[default: {DEFAULT_METHOD}; for healthy recordings alone, {HEALTHY
 
 
 def fit(
-    source: Annotated[str, typer.Argument(help="A manifest, a built-in suite or a TOML file.")],
+    source: Annotated[str, typer.Argument(help="A manifest, a folder, a suite or its TOML file.")],
     out: ModelOut,
     method: Annotated[str | None, typer.Option(metavar="M", help=_DEFAULTS)] = None,
     start: Annotated[

@@ -23,7 +23,9 @@ Order = Annotated[
 
 def predict(
     model: options.Model,
-    inputs: Annotated[list[str], typer.Argument(metavar="INPUT", help="Recordings or manifests.")],
+    inputs: Annotated[
+        list[str], typer.Argument(metavar="INPUT", help="Files, folders or manifests.")
+    ],
     out: Annotated[
         Path | None, typer.Option(metavar="FILE.csv", help="Also write a row a recording.")
     ] = None,

@@ -34,7 +34,7 @@ def fit(
     """Fit a method to all of a source's recordings, and estimate how good its verdicts are.
 
     Args:
-        source: A manifest, a built-in suite's name or a suite's file.
+        source: A manifest, a folder of recordings, a built-in suite's name or a suite's file.
         method: A name such as "svm[window=512]", a method file, a class or an instance. The
             default depends on whether the recordings are of several classes, or all healthy.
         start: A model to transfer to this source.
@@ -78,7 +78,9 @@ def fit(
         )
 
     resolved(DEFAULT_METHOD, None)  # so that a bad choice is refused before any data is fetched
-    corpus = load_corpus(suite, Sources(data, sample_rate, channel), observer.say)
+    sources = Sources(data, sample_rate, channel)
+    sources.check_they_apply(suite)
+    corpus = load_corpus(suite, sources, observer.say)
     one_class = len(grouped_by("label", corpus.recordings)) == 1
     return train_model(
         replace(corpus, one_rate=True),

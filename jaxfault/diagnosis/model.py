@@ -13,7 +13,7 @@ from jaxfault.engine.fits import Fitted
 from jaxfault.methods.base import Method
 from jaxfault.methods.catalog import METHODS
 from jaxfault.methods.lookup import built_in
-from jaxfault.methods.verdicts.checks import RMS_LIMITS, checks_without_levels
+from jaxfault.methods.verdicts.checks import FEATURELESS, RMS_LIMITS, checks_without_levels
 from jaxfault.report.tables.table import counted
 from jaxfault.results.model_file import load_fit, save_fit
 from jaxfault.results.record import DataRecord
@@ -57,7 +57,8 @@ class Model:
 
     def check_channels(self, recording: Recording) -> None:
         """Refuse a recording with another number of channels than it was fitted to."""
-        if recording.channels != (channels := self.fitted.weights[RMS_LIMITS].shape[1]):
+        channels = self.fitted.weights[RMS_LIMITS].shape[1]
+        if recording.channels != channels and self.method.view().needs_same_channels:
             raise InputError(
                 f"{recording.name}: the model was fitted to {counted(channels, 'channel')}, and "
                 f"this has {recording.channels}. Name the same ones, in order, with --channel."
@@ -88,6 +89,11 @@ def load_model(path: str | Path, own_methods: Sequence[type[Method]] = ()) -> Mo
             f"{path} was fitted with version {facts.version} of {facts.method}, and this is "
             f"version {method.version}. Use that version, or fit anew."
         )
-    facts.settings, fitted = method.migrated(facts.version, facts.settings, fitted)
+    checks = {name: fitted.weights[name] for name in (RMS_LIMITS, FEATURELESS)}
+    facts.settings, migrated = method.migrated(facts.version, facts.settings, fitted)
+    if migrated is not fitted:
+        earlier = f"The saved one was of version {facts.version} of {facts.method}. Fit anew."
+        fitted, facts.estimate = migrated, HeldOutEstimate(scores={}, split=earlier, shares=[])
+        fitted.weights |= checks
     facts.version = method.version
     return Model(method.checked(facts.settings, str(path)), fitted, facts)

@@ -11,6 +11,7 @@ from jaxfault.engine.device import Compute
 from jaxfault.engine.hardware import package_versions
 from jaxfault.methods.base import Method
 from jaxfault.methods.baseline import suited_to
+from jaxfault.methods.mistakes import located
 from jaxfault.protocols.leakage import fingerprint_checksums
 from jaxfault.protocols.task import Split
 from jaxfault.results.folder import RunFolder
@@ -23,6 +24,7 @@ from jaxfault.running.planning.plan import Plan
 _CHECKSUMS_KEPT = 16  # of each recording: enough to know a part of it by
 
 
+@located()
 def train_model(
     corpus: Corpus,
     method: Method,

@@ -10,6 +10,7 @@ from jaxfault.common.errors import InputError
 from jaxfault.data.recording import UNKNOWN, Recording
 from jaxfault.diagnosis.model import Model
 from jaxfault.methods import pipeline
+from jaxfault.methods.mistakes import located
 from jaxfault.methods.verdicts.checks import CheckedWindows, check_windows
 from jaxfault.methods.verdicts.recordings import decide, recording_novelty
 from jaxfault.windows.features import Features
@@ -60,6 +61,7 @@ class Verdict:
     channel: str = ""
 
 
+@located()
 def diagnose(model: Model, recording: Recording) -> Verdict:
     """The verdict on a recording in memory.
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from jaxfault.common.arrays import Floats
 from jaxfault.common.errors import InputError
-from jaxfault.data.recording import Recording
+from jaxfault.data.recording import PrecutWindow, Recording
 from jaxfault.protocols.copies import near_copies
 from jaxfault.protocols.task import Task
 
@@ -76,6 +76,8 @@ def check_leakage(
     test = [recordings[index] for index in task.test.recordings]
     if set(task.train.recordings) & set(task.test.recordings):
         shares.append("recordings")
+    elif _tables_of(train) & _tables_of(test):
+        shares.append("perhaps recordings (they are rows of one table)")
     machines = {recording.machine for recording in train}
     same_machine = [recording for recording in test if recording.machine in machines]
     trained = {(recording.machine, recording.bearing) for recording in train}
@@ -93,6 +95,10 @@ def check_leakage(
     if any(datasets.get(r.machine) in trained_sets for r in test if r.machine not in machines):
         shares.append("a data set, and perhaps its rig")
     return shares
+
+
+def _tables_of(recordings: Sequence[Recording]) -> set[tuple[str, str]]:
+    return {each.cut_from for each in recordings if isinstance(each, PrecutWindow)}
 
 
 def _shared_samples(task: Task) -> list[int]:

@@ -6,6 +6,7 @@ from importlib import import_module
 from time import perf_counter
 
 from jaxfault.common.stopwatch import measured
+from jaxfault.methods.mistakes import located
 from jaxfault.results.record import Invocation
 from jaxfault.results.run import Run
 from jaxfault.running.executing.artifacts import save_examples
@@ -17,6 +18,7 @@ from jaxfault.running.request import Request, called_like
 
 
 @called_like(Request)
+@located()
 def run(request: Request) -> Run:
     """Train and score methods on a suite's tasks, and return the saved run."""
     began = perf_counter()

@@ -10,6 +10,7 @@ import psutil
 from jaxfault.common.errors import InputError
 from jaxfault.data.download import pending_download
 from jaxfault.engine.workers import Workers, worker_count
+from jaxfault.methods.mistakes import located
 from jaxfault.running.executing.placement import unfinished
 from jaxfault.running.planning.corpus import Sources
 from jaxfault.running.planning.preparation import prepare
@@ -33,6 +34,7 @@ class Forecast:
 
 
 @called_like(Request)
+@located()
 def forecast(request: Request) -> Forecast:
     """Make all of `run`'s checks, and say what it would fetch, train and cost."""
     request.resolved_compute()

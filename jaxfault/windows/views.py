@@ -37,6 +37,8 @@ class View(ABC):
 
     needs_one_rate = True
     """Whether features from different sample rates mean different things."""
+    needs_same_channels = True
+    """Whether a model can only read as many channels as it was fitted to."""
 
     @abstractmethod
     def length(self, facts: Facts) -> int:

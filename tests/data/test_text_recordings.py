@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from hypothesis import given, settings
+from hypothesis import example, given, settings
 from hypothesis import strategies as st
 
 from jaxfault.common.errors import InputError
@@ -35,6 +35,9 @@ def rows(form, rate=1000, count=100):
     surplus=st.sampled_from([[], [""], ["", "", ""], ["OK"]]),
     newline=st.sampled_from(["\n", "\r\n", "\r", "\n\n", "\n  \n"]),
     timed=st.booleans(),
+)
+@example(
+    style="|.", start="", header=[], before="", after="\t", surplus=[], newline="\n", timed=True
 )
 def test_habits_do_not_change_the_reading(
     read, style, start, header, before, after, surplus, newline, timed

@@ -5,11 +5,13 @@ from pathlib import Path
 
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import jaxfault
 from jaxfault import InputError
+from jaxfault.cli import app
 from jaxfault.methods.files import methods_in_file
-from tests.manifests import write_manifest
+from tests.manifests import read_rows, write_manifest
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 TWO = """
@@ -38,6 +40,10 @@ class Place(Base):
 
     def embed(self, fitted, features):
         return np.asarray(features).argmax(axis=1, keepdims=True) * 1.0
+"""
+BAD_VIEW = """    def view(self):
+        from jaxfault import Waveform
+        return type("Bad", (Waveform,), {"transform": lambda *_: 1 / 0})(64)
 """
 
 
@@ -109,6 +115,7 @@ class TestInThisProcess:
             ("import numpy as np", "import nunpy", "line 2: ModuleNotFoundError"),
             ("rows.max(axis=1", "rows.max(axis=2", "line 6: AxisError"),
             ("=1, keepdims=True)\n", "=1)\n", r"line 15: embed gave the shape \(\d+,\)"),
+            ("    def fit(", f"{BAD_VIEW}    def fit(", "line 14: ZeroDivisionError"),
             ("return training.fitted({})", "return {}", "line 15: AttributeError"),
             ('    decision: str = "knn"\n', "\n", "line 15: Peak must define classify"),
         ],
@@ -117,6 +124,13 @@ class TestInThisProcess:
         file.write_text(TWO.replace(old, new, 1))
         with pytest.raises(InputError, match=f"two.py, {words}"):
             run(manifest, [file])
+
+    def test_predict_takes_the_method_file_of_a_model(self, manifest, file, tmp_path):
+        jaxfault.fit(manifest, methods_in_file(file)[1]).save(model := tmp_path / "place.model")
+        words = ["predict", str(model), str(manifest), "--out", str(tmp_path / "said.csv")]
+        assert "--method-file" in str(CliRunner().invoke(app, words).exception)
+        assert CliRunner().invoke(app, [*words, "--method-file", str(file)]).exit_code == 0
+        assert len(read_rows(tmp_path / "said.csv")) == 6
 
     def test_a_pipeline_is_saved_without_pickle_and_opens_with_its_file(self, manifest, tmp_path):
         model = jaxfault.fit(manifest, f"{EXAMPLES}/forest.py[trees=5]")

@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import time
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +12,7 @@ from filelock import FileLock
 
 import jaxfault
 from jaxfault import InputError
+from jaxfault.methods.presets import LevelOnly
 from jaxfault.running.planning.preparation import prepare
 from jaxfault.running.request import Request
 from jaxfault.suites.catalog import built_in_suites
@@ -187,7 +189,6 @@ def test_tpccnn_runs_on_ottawa_stand_ins_and_pretrains_once_a_seed(tmp_path, sha
 def test_a_dry_run_counts_fits_and_writes_nothing(manifest, tmp_path):
     plan = jaxfault.forecast(manifest, methods="level-only", seeds=3, out=tmp_path / "run")
     assert (len(plan.tasks), plan.fits, plan.downloads) == (2, 2, [])
-    assert plan.seconds > 0
     assert not (tmp_path / "run").exists()
     with pytest.raises(InputError, match="does not exist"):
         jaxfault.forecast("paderborn", data=tmp_path / "data")
@@ -232,3 +233,93 @@ def test_one_set_under_two_names_is_said_to_be_shared_and_keeps_its_mark(shared_
     assert {"Drive end", "CWRU fan end"} & {*part.methods["mlcae-knn"].developed_on} == {
         "Drive end"
     }
+
+
+def suite_beside(manifest, text):
+    (path := manifest.with_name("suite.toml")).write_text(
+        f'[[data]]\nmanifest = "manifest.csv"\n{text}'
+    )
+    return path
+
+
+def test_added_noise_has_its_ratio_and_reuses_the_fit(manifest, tmp_path):
+    seen = []
+
+    class Listening(LevelOnly):
+        name = "listening"
+
+        def embed(self, fitted, features):
+            seen.append(super().embed(fitted, features))
+            return seen[-1]
+
+    suite = suite_beside(manifest, '[protocol]\nkind = "condition-transfer"\nsnr_db = [0, -20]')
+    result = run(suite, tmp_path / "run", [Listening], seeds=1)
+    assert result.record.invocations[0].fits_trained == 2
+    clean, equal, drowned = seen[-1].reshape(3, -1).mean(axis=1)  # log10 of the RMS
+    np.testing.assert_allclose([equal - clean, drowned - clean], np.log10([2, 101]) / 2, atol=0.01)
+
+
+def test_a_self_learning_suite_learns_each_class_from_its_examples(tmp_path):
+    manifest = write_manifest(tmp_path / "rig", seconds=2)
+    suite = suite_beside(manifest, '[protocol]\nkind = "self-learning"\nexamples = [20]')
+    result = run(suite, tmp_path / "run", ["pccnn[window=512,transfer=grow]"], seeds=1, epochs=3)
+    assert (result.fits.tasks.map(len) == 0).sum() == 2  # pre-training without each fault
+    scores = result.scores.query("metric in ('old_accuracy', 'new_accuracy')")
+    assert len(scores) == 4
+    assert scores.value.min() > 0.8
+
+
+def test_waveforms_reach_the_network_when_they_are_asked_for(manifest):
+    shapes = [
+        jaxfault.fit(manifest, f"random-knn[window=256,inputs={inputs}]").fitted
+        for inputs in ("spectrum", "waveform")
+    ]
+    assert [fitted.shape for fitted in shapes] == [(128,), (256,)]
+    assert [fitted.weights["scaling/low"].max() < 0 for fitted in shapes] == [False, True]
+
+
+def test_a_fit_knows_its_domains_and_validates_on_source_windows_alone(tmp_path):
+    manifest, seen = write_manifest(tmp_path / "rig", speeds=(1700, 1750, 1800)), []
+
+    class Watching(LevelOnly):
+        name = "watching"
+
+        def fit(self, training):
+            seen.append(training)
+            return super().fit(training)
+
+    for validation in "false", "true":
+        text = f'[protocol]\nkind = "unseen-condition"\nvalidation = {validation}'
+        result = run(suite_beside(manifest, text), tmp_path / validation, [Watching], seeds=1)
+    whole, split = seen[0], seen[3]
+    assert np.bincount(whole.domains.condition).tolist() == [33, 33]
+    assert (whole.validation, set(split.domains.condition)) == (None, {0})
+    both = np.concatenate([split.features, split.validation.features])
+    np.testing.assert_array_equal(np.sort(both, axis=0), np.sort(whole.features, axis=0))
+    assert len(result.scores.query("metric == 'validation_accuracy'")) == 3
+
+
+def test_a_folder_scored_by_the_first_release_is_set_aside_whole(manifest, tmp_path):
+    first = run(manifest, tmp_path / "run")
+    before, identity = first.scores, first.path / "fits" / "identity.json"
+    identity.write_text(json.dumps(json.loads(identity.read_text())["run"]))  # its flat form
+    second = run(manifest, first.path, ["level-only"])
+    assert (set(second.scores.method), second.record.invocations[-1].fits_reused) == (
+        {"level-only"},
+        0,
+    )
+    assert jaxfault.load_run(first.path / "earlier" / "1").scores.equals(before)
+
+
+def test_a_forecast_is_near_the_time_that_the_fits_then_take(manifest, tmp_path):
+    class Slow(LevelOnly):
+        name = "slow"
+        epochs: int = 1
+
+        def fit(self, training):
+            time.sleep(1e-3 * self.epochs * len(training.features))
+            return super().fit(training)
+
+    short, long = (jaxfault.forecast(manifest, methods=Slow, epochs=n) for n in (1, 1001))
+    sleeping = 2 * 33 * 1e-3 * 1000  # fits × windows × seconds × further epochs
+    assert (long.seconds - short.seconds) * long.workers == pytest.approx(sleeping, rel=0.5)

@@ -134,9 +134,9 @@ def _separator(sample: list[str]) -> str:
             return False
         fields = split_fields(line, separator)
         kinds = kinds_of(fields)
-        # A comma that is no decimal mark is the real separator, and the tab or space is padding.
+        # A bar, or a comma that is no decimal mark, is the separator, and a tab is its padding.
         stray = any("," in f and kind == "W" for f, kind in zip(fields, kinds, strict=True))
-        padded = any(f.startswith(",") or f.endswith(",") for f in fields)
+        padded = any(field != field.strip(",|") for field in fields)
         return "N" in kinds and not (stray if separator == SPACES else padded)
 
     starts = [line[:1000] for line in sample]

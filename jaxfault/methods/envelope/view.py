@@ -1,5 +1,6 @@
 """The windows that the `envelope` method reads."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
@@ -22,14 +23,17 @@ _SAMPLES_PER_IMPACT = 10  # with fewer, no band is wide enough to show a comb
 class FaultLines(View):
     """Windows of so many turns of the shaft, at the recording's own rate."""
 
-    needs_one_rate = False
+    needs_one_rate = needs_same_channels = False
 
     def length(self, facts: Facts) -> int:
         whole = round(WINDOW_TURNS * facts.sample_rate * 60 / _rpm(facts))
         return int(prev_fast_len(min(facts.samples, whole), real=True))
 
     def step(self, facts: Facts) -> int:
-        return round(HOP_TURNS * facts.sample_rate * 60 / _rpm(facts))
+        """Shortened so that the last window ends with the signal, unless little would be left."""
+        hop = round(HOP_TURNS * facts.sample_rate * 60 / _rpm(facts))
+        spare = facts.samples - self.length(facts)
+        return hop if spare < hop // 4 else spare // math.ceil(spare / hop)
 
     def transform(self, windows: Floats, facts: Facts) -> Floats:
         return np.array([self.examine(window, facts).findings for window in windows], np.float32)

@@ -59,7 +59,8 @@ def fit_checks(
     noisy = np.array([stats.featureless[rows].mean() >= _OFTEN for rows in members])
     quiet, loud = np.split(finite(method.embedded(fitted, Features.of(gain_probe)))[0], 2)
     if np.median(np.abs(loud - quiet).max(axis=1)) <= _SAME_EMBEDDING * np.abs(quiet).max():
-        return checks_without_levels(noisy, stats.rms.shape[1])
+        channels = stats.rms.shape[1] if method.view().needs_same_channels else 1
+        return checks_without_levels(noisy, channels)
     # By class, since a sound bearing in other units can be as loud as a failed one.
     usual = [np.quantile(stats.rms[rows], _USUAL_LEVELS, axis=0).T for rows in members]
     limits = np.array(usual) * [[[1 / _LEVEL_MARGIN, _LEVEL_MARGIN]]]

@@ -36,6 +36,14 @@ class Sources:
     def root(self) -> Path | None:
         return Path(self.data) if self.data else None
 
+    def check_they_apply(self, suite: Suite) -> None:
+        own_files = any(spec.manifest for part in suite.parts for spec in part.file.data)
+        if (self.sample_rate or self.channel) and not own_files:
+            raise InputError(
+                f"--sample-rate and --channel are for your own files, and have no effect on "
+                f"{suite.name}. Set sample_rate or select in a suite's [[data]] table."
+            )
+
 
 @dataclass(eq=False)
 class Corpus:

@@ -43,13 +43,8 @@ def prepare(request: Request) -> Prepared:
     choices = choose(suite, request.methods)
     for part in suite.parts:  # so that a bad setting is refused before any data is fetched
         variants(part, choices, overrides)
-    own_files = any(spec.manifest for part in suite.parts for spec in part.file.data)
-    if (request.sample_rate or request.channel) and not own_files:
-        raise InputError(
-            f"--sample-rate and --channel are for your own files, and have no effect on "
-            f"{suite.name}. Set sample_rate or select in a suite's [[data]] table."
-        )
     sources = Sources(request.data, request.sample_rate, request.channel)
+    sources.check_they_apply(suite)
     observer = request.observer or Observer()
     experiments = [
         Experiment.of(part, load_corpus(part, sources, observer.say), choices, overrides)

@@ -40,6 +40,7 @@ def window_answer(model, signal):
 def test_a_model_with_the_old_network_answers_as_a_new_one(model, in_process, tmp_path):
     model.save(tmp_path / "again.model")
     others = jaxfault.load_model(tmp_path / "again.model"), jaxfault.fit("demo", "envelope")
+    assert model.facts.estimate.scores == {}  # the saved one was of the network
     for label in LABELS:
         verdicts = [diagnose(each, recording(machine(label))) for each in (model, *others)]
         assert {(v.prediction, v.confidence) for v in verdicts} == {(label, verdicts[0].confidence)}
@@ -74,6 +75,13 @@ def test_a_class_that_the_model_lacks_is_named_in_the_reason(model):
 def test_the_channel_that_shows_most_decides(model, label):
     channels = np.column_stack([machine("normal"), machine(label), 0 * noise()])
     assert window_answer(model, channels) == label
+    assert diagnose(model, recording(channels[:, :2])).prediction == label
+
+
+def test_a_fault_at_the_end_of_a_short_recording_is_read(model):
+    turns = round(RATE * 60 / RPM)
+    signal = np.concatenate([machine("normal")[: 52 * turns], machine("outer")[: 43 * turns]])
+    assert diagnose(model, recording(signal)).prediction == "outer"
 
 
 @pytest.mark.parametrize("key", ["window", "hop"])
