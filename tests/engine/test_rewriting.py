@@ -80,7 +80,11 @@ def test_three_taps_on_many_channels(seed):
     rank, inputs = 1 + seed % 2, rng.integers(16, 40)
     signal = np.float32(rng.normal(size=(2, *rng.integers(7, 20, rank), inputs)))
     layer = nnx.Conv(
-        inputs, 5, (3,) * rank, padding=rng.integers(0, 3, (rank, 2)).tolist(), rngs=nnx.Rngs(seed)
+        inputs,
+        5,
+        (3,) * rank,
+        padding=[*map(tuple, rng.integers(0, 3, (rank, 2)).tolist())],
+        rngs=nnx.Rngs(seed),
     )
     graph, state = nnx.split(layer)
     assert_same(lambda state, x: nnx.merge(graph, state)(x), state, signal, stacked=seed < 2)

@@ -58,7 +58,7 @@ def shifted_problem():
 def test_an_objective_pulls_the_target_to_the_source_unless_its_penalty_is_zero(objective):
     training, gaps, accuracies = shifted_problem(), [], []
     batch = Batch(*[np.ones(192)] * len(Batch._fields))._replace(labels=training.labels)
-    for penalty in 0, 1:
+    for penalty in 0, 0.3:
         method = Stock(objective=objective, penalty=penalty, epochs=20, learning_rate=0.01)
         fitted = method.fit(training)
         source, target = (

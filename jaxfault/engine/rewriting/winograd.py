@@ -56,7 +56,8 @@ def _mixed(matrix: Any, arrays: Iterable[Array]) -> list[Array]:
 def _interleaved(matrix: Any, arrays: Sequence[Array]) -> Array:
     """The same sums along a new axis 2. Stacking them there would not vectorise."""
     weights = matrix.T[:, None, None, :, None].astype(np.float32)
-    return reduce(jnp.add, (a[:, :, None] * w for w, a in zip(weights, arrays, strict=True)))
+    terms: list[Array] = [a[:, :, None] * w for w, a in zip(weights, arrays, strict=True)]
+    return reduce(jnp.add, terms)
 
 
 @jax.custom_vjp
@@ -77,7 +78,7 @@ def _backward(pairs: Any, cotangent: Array) -> tuple[Array, Array]:
     for_taps = barrier([jnp.einsum("bti,bto->io", samples, p) for (samples, _), p in each])
     for_samples = barrier([p @ taps.T for (_, taps), p in each])
     own = barrier(_interleaved(_OF_SAMPLES.T[:4], for_samples))
-    of_next = barrier(_interleaved(_OF_SAMPLES.T[4:, 1:], for_samples[1:]))
+    of_next = barrier(_interleaved(_OF_SAMPLES.T[4:], for_samples))
     own = jnp.pad(own, [(0, 0), (0, 1), (0, 0), (0, 0)])
     for_blocks = own + jnp.pad(of_next, [(0, 0), (1, 0), (0, 2), (0, 0)])
     return barrier((for_blocks, jnp.stack(_mixed(_OF_TAPS.T, for_taps))))
