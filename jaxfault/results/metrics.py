@@ -1,4 +1,8 @@
-"""Scores from predictions. Classes are indices, and the index after the last means "unknown"."""
+"""Scores from predictions. Classes are indices, and the index after the last means "unknown".
+
+The tests hold these to scikit-learn's, which would cost each worker nearly a second to import and
+each task over ten times as long.
+"""
 
 from collections.abc import Sequence
 

@@ -39,13 +39,13 @@ class Calibration(NamedTuple):
 
     comb: float = 11.89
     """The height, in decibels, at which a comb at a fault order makes that fault even odds."""
-    ball_signs: float = 4.41
+    ball_signs: float = 4.21
     """The same for the signs of a damaged ball."""
-    roughness: float = 7.61
+    roughness: float = 7.63
     """The roughness above which a bearing is not clear."""
-    slope: float = 1.03
+    slope: float = 0.85
     """Log odds for each decibel."""
-    unseen: float = 0.105
+    unseen: float = 0.09
     """The odds of each fault where nothing shows, since some faults show nothing."""
 
 
