@@ -6,6 +6,7 @@ from pydantic import Field, model_validator
 
 from jaxfault.common.settings import Settings
 from jaxfault.data.spec import DataSpec
+from jaxfault.methods.catalog import DEFAULT_METHOD
 from jaxfault.protocols.bearings import Grouped, UnseenBearing
 from jaxfault.protocols.conditions import ConditionTransfer, UnseenCondition, UnseenMachine
 from jaxfault.protocols.within import (
@@ -42,7 +43,7 @@ class Published(Settings):
 
 class SuiteFile(Settings):
     title: str = ""
-    methods: tuple[str, ...] = Field(("mlcae-knn",), min_length=1)
+    methods: tuple[str, ...] = Field((DEFAULT_METHOD,), min_length=1)
     seeds: int = Field(3, ge=1, le=MOST_SEEDS)
     include: tuple[str, ...] = ()
     """Other suites, run as parts of this one with its methods and seeds."""
