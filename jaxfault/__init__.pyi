@@ -31,6 +31,7 @@ from .results.run import load_run as load_run
 from .running.benchmark import run as run
 from .running.executing.slurm import Slurm as Slurm
 from .running.forecast import forecast as forecast
+from .running.observer import Epoch as Epoch
 from .running.observer import Observer as Observer
 from .windows.features import Features as Features
 from .windows.views import Facts as Facts

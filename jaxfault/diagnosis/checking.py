@@ -133,8 +133,8 @@ def _padding_teaches(method: TrainedMethod, fitted: Fitted, training: TrainingSe
             key=jax.random.key(0),
         )
         state = State(parameters, weights, ())
-        (loss, statistics), gradient = Compiled(Loop.gradient, (loop, method))(state, {}, batch)
-        return [loss, ravel_pytree(gradient)[0], *statistics.values()]
+        (losses, statistics), gradient = Compiled(Loop.gradient, (loop, method))(state, {}, batch)
+        return [*losses.values(), ravel_pytree(gradient)[0], *statistics.values()]
 
     rows = evenly(len(training.features), len(mask)).reshape(-1, 2).T.ravel()
     return _differ(step(rows, 1), step(np.where(mask, rows, rows[0]), 3))

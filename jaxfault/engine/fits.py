@@ -1,5 +1,6 @@
 """What one fit is given, and what it leaves."""
 
+from collections.abc import Callable
 from dataclasses import dataclass, field, replace
 from typing import Any, NamedTuple
 
@@ -32,6 +33,9 @@ class Fitted:
     notes: dict[str, float] = field(default_factory=dict)
     flags: list[str] = field(default_factory=list)
     """What went wrong, such as "collapsed". A flagged fit stays in the statistics."""
+    loss_terms: dict[str, list[float]] = field(default_factory=dict)
+    """Each named term of `losses`, by epoch; NaN in a phase that lacks it."""
+    validation_losses: list[float] = field(default_factory=list)
 
 
 @dataclass(frozen=True, eq=False)
@@ -62,6 +66,8 @@ class TrainingSet:
     """How much each window counts in a network's loss; by default, all alike."""
     given: Weights = field(default_factory=dict)
     """Weights that a network starts from, in place of those that the seed would draw."""
+    on_epoch: Callable[[int, dict[str, float]], None] | None = None
+    """Told each epoch's number, from 0, and its losses by name."""
 
     def fitted(self, weights: Weights) -> Fitted:
         """The fit to this training set that consists of `weights`, a dictionary by name."""

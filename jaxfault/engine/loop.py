@@ -7,14 +7,16 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 import optax
 from flax import nnx
 from jax import Array
-from jax.sharding import Mesh, PartitionSpec
+from jax.sharding import Mesh
 
 from jaxfault.engine.batches import Examples, epoch_batches
-from jaxfault.engine.learner import Batch, Learner, Schedule
-from jaxfault.engine.rewriting.interpreter import rewritten_gradient
+from jaxfault.engine.learner import TOTAL, Batch, Learner, Losses, Schedule, named_terms
+from jaxfault.engine.rewriting.interpreter import rewritten, rewritten_gradient
+from jaxfault.engine.stacks import each_fit
 from jaxfault.engine.weights import Blueprint, Weights, is_under, weights_of
 
 _DROPOUT_STREAM = 2**32 - 1  # apart from any that a loss would fold into the batch's key
@@ -41,7 +43,7 @@ class Loop:
 
     def start(self, seeds: Array, settings: Weights, given: Weights) -> tuple[State, Weights]:
         """The first state and the fixed weights: those `given`, and the rest drawn by seed."""
-        return self._each_fit(self._start, (), (seeds, settings, given))  # type: ignore[no-any-return]
+        return each_fit(self.mesh, self._start, (), (seeds, settings, given))  # type: ignore[no-any-return]
 
     def epoch(
         self,
@@ -51,22 +53,16 @@ class Loop:
         active: Array,
         table: Array,
         number: Array,
-    ) -> tuple[State, Array]:
-        """The state after each active fit has seen each of its windows once, and the mean loss."""
+    ) -> tuple[State, Losses]:
+        """The state after each active fit has seen each of its windows once; its mean losses."""
         fits = (state, fixed, examples, active)
-        return self._each_fit(self._epoch, (table, number), fits)  # type: ignore[no-any-return]
+        return each_fit(self.mesh, self._epoch, (table, number), fits)  # type: ignore[no-any-return]
 
-    def _each_fit(self, function: Callable[..., Any], shared: Any, fits: Any) -> Any:
-        if self.mesh is None:
-            return jax.lax.map(lambda fit: function(*shared, *fit), fits)
-        split = PartitionSpec(*self.mesh.axis_names)
-        return jax.shard_map(
-            lambda shared, fits: jax.vmap(partial(function, *shared))(*fits),
-            mesh=self.mesh,
-            in_specs=(PartitionSpec(), split),
-            out_specs=split,
-            check_vma=False,
-        )(shared, fits)
+    def validate(
+        self, best: Any, state: State, fixed: Weights, examples: Examples, table: Array
+    ) -> Any:
+        """`best`, a state with its loss on `examples`, or this one if better; and its loss."""
+        return each_fit(self.mesh, self._validate, (table,), (best, state, fixed, examples))
 
     def _start(self, seed: Array, settings: Weights, given: Weights) -> tuple[State, Weights]:
         weights = self.blueprint.initial_weights(jax.random.key(seed)) | given
@@ -92,49 +88,86 @@ class Loop:
         learner = self.learner.changed(**examples.settings)
         due = jnp.where(active, steps, 0)
 
-        def advance(step: Array, carry: tuple[State, Array]) -> Any:
-            state, loss = self._step(learner, carry[0], fixed, batch_at(step))
-            advanced = state, carry[1] + loss / steps
+        @jax.jit  # so that finding the loss's terms does not trace it a second time
+        def step_from(state: State, step: Array) -> tuple[State, Losses]:
+            return self._step(learner, state, fixed, batch_at(step))
+
+        def advance(step: Array, carry: tuple[State, Losses]) -> Any:
+            state, losses = step_from(carry[0], step)
+            advanced = state, {name: carry[1][name] + loss / steps for name, loss in losses.items()}
             if self.mesh is None:
                 return advanced
             return jax.tree.map(partial(jnp.where, step < due), advanced, carry)
 
+        nothing = _zeros_like(step_from, state, due)[1]
+        return jax.lax.fori_loop(*self._steps(examples, due), advance, (state, nothing))
+
+    def _steps(self, examples: Examples, due: Array) -> tuple[Any, Any]:
         # A GPU waits for the host in each round of a loop whose length it does not know. A CPU
         # does not, and there one compilation serves training sets of many sizes.
-        longest = -(-len(examples.rows) // self.schedule.batch_size)
-        bound = due if self.mesh is None else longest
-        return jax.lax.fori_loop(0, bound, advance, (state, jnp.zeros(())))
+        longest = np.int32(-(-len(examples.rows) // self.schedule.batch_size))
+        return np.int32(0), due if self.mesh is None else longest
+
+    def _validate(
+        self, table: Array, best: Any, state: State, fixed: Weights, examples: Examples
+    ) -> Any:
+        steps, batch_at = epoch_batches(examples, table, jnp.int32(0), self.schedule)
+        learner = self.learner.changed(**examples.settings)
+
+        def add_batch(step: Array, total: Array) -> Array:
+            batch, weights = batch_at(step), fixed | state.statistics | state.parameters
+            loss = rewritten(
+                lambda: learner.validation_loss(self.blueprint.for_inference(weights), batch)
+            )
+            share = batch.mask.sum() / examples.size
+            return total + jnp.where(step < steps, named_terms(loss)[TOTAL] * share, 0)
+
+        loss = jax.lax.fori_loop(*self._steps(examples, steps), add_batch, jnp.zeros(()))
+        return jax.tree.map(partial(jnp.where, loss < best[1]), (state, loss), best), loss
 
     def gradient(
         self, learner: Learner, state: State, fixed: Weights, batch: Batch
-    ) -> tuple[tuple[Array, Weights], Weights]:
-        """The loss with the statistics that the network leaves, and the loss's gradient."""
+    ) -> tuple[tuple[Losses, Weights], Weights]:
+        """The losses with the statistics that the network leaves, and their total's gradient."""
 
-        def loss_of(parameters: Weights) -> tuple[Array, Weights]:
+        def loss_of(parameters: Weights) -> tuple[Array, tuple[Losses, Weights]]:
             weights = fixed | state.statistics | parameters
             key = jax.random.fold_in(batch.key, _DROPOUT_STREAM)
             model = self.blueprint.for_training(weights, key, self.schedule.frozen)
-            loss = learner.step_loss(model, batch)
+            losses = named_terms(learner.step_loss(model, batch))
             updated = weights_of(model)
-            return loss, {name: updated[name] for name in state.statistics}
+            return losses[TOTAL], (losses, {name: updated[name] for name in state.statistics})
 
-        return rewritten_gradient(loss_of, state.parameters, batch.mask)  # type: ignore[no-any-return]
+        (_, left), gradient = rewritten_gradient(loss_of, state.parameters, batch.mask)
+        return left, gradient
 
     def _step(
         self, learner: Learner, state: State, fixed: Weights, batch: Batch
-    ) -> tuple[State, Array]:
+    ) -> tuple[State, Losses]:
         gradient_of = partial(self.gradient, learner, state, fixed)
         whole, size = len(batch.mask), self.schedule.slice_size
         if self.mesh is not None or size is None or size >= whole or whole % size:
-            (loss, statistics), gradient = gradient_of(batch)
+            (losses, statistics), gradient = gradient_of(batch)
         else:
 
-            def add_slice(number: Array, total: Any) -> Any:
-                (loss, _), gradient = gradient_of(batch.slice(number * size, size))
-                return jax.tree.map(jnp.add, total, (loss, gradient))
+            @jax.jit
+            def of_slice(number: Array) -> Any:
+                (losses, _), gradient = gradient_of(batch.slice(number * size, size))
+                return losses, gradient
 
-            nothing = jnp.zeros(()), jax.tree.map(jnp.zeros_like, state.parameters)
-            loss, gradient = jax.lax.fori_loop(0, whole // size, add_slice, nothing)
+            losses, gradient = jax.lax.fori_loop(
+                first := np.int32(0),
+                np.int32(whole // size),
+                lambda number, total: jax.tree.map(jnp.add, total, of_slice(number)),
+                _zeros_like(of_slice, first),
+            )
             statistics = state.statistics
         updates, moments = learner.optimizer().update(gradient, state.optimizer, state.parameters)
-        return State(optax.apply_updates(state.parameters, updates), statistics, moments), loss
+        if drops := self.schedule.rate_drops:
+            factor = 0.1 ** (batch.progress >= jnp.array(drops)).sum()
+            updates = jax.tree.map(lambda update: factor * update, updates)
+        return State(optax.apply_updates(state.parameters, updates), statistics, moments), losses
+
+
+def _zeros_like(function: Callable[..., Any], *arguments: Any) -> Any:
+    return jax.tree.map(jnp.zeros_like, jax.eval_shape(function, *arguments))

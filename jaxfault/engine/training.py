@@ -1,28 +1,27 @@
-"""Training many fits of one shape: stacks sized to memory, epochs and early stopping."""
+"""Training many fits of one shape, epoch by epoch, each until it stops."""
 
-import math
 from collections.abc import Sequence
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import replace
+from functools import partial
 from itertools import groupby
 from typing import Any
 
 import jax
 import numpy as np
-from jax.sharding import NamedSharding, PartitionSpec
 
 from jaxfault.common.arrays import padded_size
 from jaxfault.engine.batches import Examples
 from jaxfault.engine.compiling import Compiled
 from jaxfault.engine.device import current_compute
 from jaxfault.engine.fits import Fitted, TrainingSet
-from jaxfault.engine.learner import Learner, Schedule
-from jaxfault.engine.loop import Loop
+from jaxfault.engine.learner import TOTAL, VALIDATION, Learner, Schedule
+from jaxfault.engine.loop import Loop, State
+from jaxfault.engine.stacks import check_room, placed, placed_table, stacked, within_memory
 from jaxfault.engine.weights import Blueprint, Weights
 from jaxfault.windows.features import Features
 
 _LEAST_FALL = 0.001
-_MEMORY_SHARE = 0.8
 _NEEDS_NUMBERS = (
     jax.errors.ConcretizationTypeError,
     jax.errors.TracerArrayConversionError,
@@ -31,6 +30,8 @@ _NEEDS_NUMBERS = (
 Fit = tuple[Learner, TrainingSet]
 _Member = tuple[dict[str, float], TrainingSet]
 """Of a stack: its traced settings, and its training set."""
+_Curves = dict[str, list[float]]
+"""One fit's losses by name, with a value for each epoch."""
 
 
 def train(blueprint: Blueprint, schedule: Schedule, fits: Sequence[Fit]) -> list[Fitted]:
@@ -53,91 +54,98 @@ def train(blueprint: Blueprint, schedule: Schedule, fits: Sequence[Fit]) -> list
 
 
 def _train(loop: Loop, fits: Sequence[_Member]) -> list[Fitted]:
-    shared = Features.in_one_table([training.features for _, training in fits])
-    members = [
-        (settings, replace(training, features=features))
-        for (settings, training), features in zip(fits, shared, strict=True)
-    ]
-    table = _place(loop, shared[0].table, shared=True)
-    width = 1 if loop.mesh is None else len(fits)
-    trained: list[Fitted] = []
-    while stack := members[len(trained) :][:width]:
-        try:
-            trained += _train_stack(loop, stack, table)
-        except _TooWideError as error:
-            width = math.ceil(len(stack) / math.ceil(error.excess))
-        except jax.errors.JaxRuntimeError as error:
-            if "RESOURCE_EXHAUSTED" not in str(error) or len(stack) == 1:
-                raise
-            width = len(stack) // 2
-    return trained
+    return within_memory(loop.mesh, partial(_train_stack, loop), fits)
 
 
-@dataclass
-class _TooWideError(Exception):
-    excess: float
-    """What the stack needs, over what the device has free."""
-
-
-def _train_stack(loop: Loop, fits: Sequence[_Member], table: jax.Array) -> list[Fitted]:
-    state, fixed, examples = _start(loop, fits)
-    curves: list[list[float]] = [[] for _ in fits]
+def _train_stack(loop: Loop, fits: Sequence[_Member]) -> list[Fitted]:
+    examples, table = _examples(loop, fits)
+    given = placed(loop.mesh, stacked(loop.mesh, [training.given for _, training in fits]))
+    state, fixed = Compiled(Loop.start, (loop,))(examples.seed, examples.settings, given)
+    curves: list[_Curves] = [{} for _ in fits]
     if loop.schedule.epochs:
-        state, curves = _run_epochs(loop, len(fits), state, fixed, examples, table)
+        state, curves = _run_epochs(loop, fits, state, fixed, examples, table)
     weights = jax.device_get(fixed | state.parameters | state.statistics)
-    return [
-        Fitted(
-            {name: stacked[index] for name, stacked in weights.items()},
-            training.classes,
-            loop.blueprint.shape,
-            curve,
-            len(curve) * len(training.features) * (1 if training.target is None else 2),
-        )
-        for index, ((_, training), curve) in enumerate(zip(fits, curves, strict=True))
-    ]
+    results = []
+    for index, ((_, training), terms) in enumerate(zip(fits, curves, strict=True)):
+        own = {name: arrays[index] for name, arrays in weights.items()}
+        fitted = Fitted(own, training.classes, loop.blueprint.shape, terms.pop(TOTAL, []))
+        fitted.validation_losses, fitted.loss_terms = terms.pop(VALIDATION, []), terms
+        sides = 1 if training.target is None else 2
+        fitted.train_windows = len(fitted.losses) * len(training.features) * sides
+        results.append(fitted)
+    return results
 
 
 def _run_epochs(
-    loop: Loop, count: int, state: Any, fixed: Weights, examples: Examples, table: jax.Array
-) -> tuple[Any, list[list[float]]]:
-    """The last state, and the losses of the first `count` fits, each until it has stopped."""
+    loop: Loop,
+    fits: Sequence[_Member],
+    state: State,
+    fixed: Weights,
+    examples: Examples,
+    table: jax.Array,
+) -> tuple[State, list[_Curves]]:
+    """The state to keep, and each fit's losses until it stopped."""
     width, patience = len(examples.seed), loop.schedule.patience or np.inf
-    active, best, stale = np.arange(width) < count, np.full(width, np.inf), np.zeros(width)
-    placed = _place(loop, active)
-    epoch = _epoch_program(loop).executable(state, fixed, examples, placed, table, np.int32(0))
-    if count > 1 and (free := _free_bytes(loop)) is not None:
-        needs: Any = epoch.memory_analysis()
-        if (excess := needs.temp_size_in_bytes / (free * _MEMORY_SHARE)) > 1:
-            raise _TooWideError(excess)
-    curves: list[list[float]] = [[] for _ in range(count)]
+    active, best, stale = np.arange(width) < len(fits), np.full(width, np.inf), np.zeros(width)
+    on_device = placed(loop.mesh, active)
+    epoch = epoch_program(loop).executable(state, fixed, examples, on_device, table, np.int32(0))
+    check_room(loop.mesh, epoch, len(fits))
+    validation = _Validation(loop, fits, state, fixed) if loop.schedule.validates else None
+    curves: list[_Curves] = [{} for _ in fits]
     for number in range(loop.schedule.epochs):
-        state, losses = epoch(state, fixed, examples, placed, table, np.int32(number))
-        losses = np.asarray(losses)  # the host's one wait in an epoch
-        for index in np.flatnonzero(active):
-            curves[index].append(float(losses[index]))
-        fell = losses < best * (1 - _LEAST_FALL)
-        best, stale = np.where(fell, losses, best), np.where(fell, 0, stale + 1)
-        going = active & np.isfinite(losses) & (stale < patience)
+        state, losses = epoch(state, fixed, examples, on_device, table, np.int32(number))
+        if validation:
+            losses[VALIDATION] = validation.loss(state)
+        losses = jax.device_get(losses)  # the host's one wait in an epoch
+        for index in np.flatnonzero(active).tolist():
+            own = {name: float(values[index]) for name, values in losses.items()}
+            for name, value in own.items():
+                curves[index].setdefault(name, []).append(value)
+            if listener := fits[index][1].on_epoch:
+                listener(number, own)
+        watched = losses[VALIDATION if validation else TOTAL]
+        fell = watched < np.where(best < 0, 1 + _LEAST_FALL, 1 - _LEAST_FALL) * best
+        best, stale = np.where(fell, watched, best), np.where(fell, 0, stale + 1)
+        going = active & np.isfinite(losses[TOTAL]) & (stale < patience)
         if not going.any():
             break
         if (going != active).any():
-            active, placed = going, _place(loop, going)
-    return state, curves
+            active, on_device = going, placed(loop.mesh, going)
+    return validation.best if validation else state, curves
 
 
-def _start(loop: Loop, fits: Sequence[_Member]) -> tuple[Any, Weights, Examples]:
-    longest = max(len(rows) for _, each in fits for rows in (each.features, each.target or ()))
-    if loop.mesh is None:
-        longest = padded_size(longest, smallest=2048)
-    else:  # each device needs as many fits as the next; the copies are never active
-        fits = [*fits, *[fits[0]] * (-len(fits) % loop.mesh.size)]
-    each = [(Examples.of(training, own, longest), training.given) for own, training in fits]
-    examples, given = _place(loop, jax.tree.map(lambda *arrays: np.stack(arrays), *each))
-    state, fixed = Compiled(Loop.start, (loop,))(examples.seed, examples.settings, given)
-    return state, fixed, examples
+class _Validation:
+    """Scores each epoch on the fits' validation windows, and keeps the best one's weights."""
+
+    def __init__(self, loop: Loop, fits: Sequence[_Member], first: State, fixed: Weights) -> None:
+        held_out = [(own, each.validation) for own, each in fits if each.validation]
+        assert len(held_out) == len(fits)
+        self._data = fixed, *_examples(loop, held_out)
+        self._program = Compiled(Loop.validate, (loop,), donate_first=True)
+        self.best = jax.tree.map(jax.numpy.copy, first._replace(optimizer=()))
+        self._least = placed(loop.mesh, np.full(len(self._data[1].seed), np.inf, np.float32))
+
+    def loss(self, state: State) -> Any:
+        now = state._replace(optimizer=())
+        (self.best, self._least), loss = self._program((self.best, self._least), now, *self._data)
+        return loss
 
 
-def _epoch_program(loop: Loop) -> Compiled:
+def _examples(loop: Loop, fits: Sequence[_Member]) -> tuple[Examples, jax.Array]:
+    """The fits' windows on the devices, and the table that they point into."""
+    sides = [side for _, each in fits for side in (each.features, each.target) if side is not None]
+    table, rows = placed_table(loop.mesh, sides)
+    longest, renumbered = max(map(len, rows)), (Features(table, each) for each in rows)
+    capacity = longest if loop.mesh else padded_size(longest, smallest=2048)
+    examples = []
+    for settings, training in fits:
+        features, target = next(renumbered), None if training.target is None else next(renumbered)
+        moved = replace(training, features=features, target=target)
+        examples.append(Examples.of(moved, settings, capacity))
+    return placed(loop.mesh, stacked(loop.mesh, examples)), table
+
+
+def epoch_program(loop: Loop) -> Compiled:
     compute = current_compute()
     return Compiled(
         Loop.epoch,
@@ -146,16 +154,3 @@ def _epoch_program(loop: Loop) -> Compiled:
         deterministic=compute.deterministic,
         donate_first=True,
     )
-
-
-def _place(loop: Loop, arrays: Any, shared: bool = False) -> Any:
-    """Put arrays where the loop runs. On a CPU a mapped table is read in place, not copied."""
-    if loop.mesh is None:
-        return jax.device_put(arrays)
-    axes = () if shared else loop.mesh.axis_names
-    return jax.device_put(arrays, NamedSharding(loop.mesh, PartitionSpec(*axes)))
-
-
-def _free_bytes(loop: Loop) -> int | None:
-    memory = loop.mesh.devices.flat[0].memory_stats() if loop.mesh else None
-    return memory["bytes_limit"] - memory["bytes_in_use"] if memory else None

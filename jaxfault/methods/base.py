@@ -105,6 +105,10 @@ class Method(Composed):
     def sees_target(self) -> bool:
         return self.adapts
 
+    def needs_validation(self) -> bool:
+        """Whether fitting reads the training set's `validation`."""
+        return False
+
     def traced_settings(self) -> dict[str, float]:
         """Those that compiled code takes as inputs, so that a sweep over them shares it."""
         return {}

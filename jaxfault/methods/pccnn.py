@@ -13,7 +13,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 from jaxfault.common.stopwatch import stage
 from jaxfault.engine.fits import TrainingSet
 from jaxfault.engine.inference import infer
-from jaxfault.engine.learner import Batch
+from jaxfault.engine.learner import Batch, Loss
 from jaxfault.engine.weights import is_under
 from jaxfault.methods.base import Method
 from jaxfault.methods.networks import Preset
@@ -51,7 +51,8 @@ class Pccnn(Preset):
 
     def optimizer(self) -> optax.GradientTransformation:
         # PyTorch's RMSprop, which the authors used, adds epsilon outside the root; optax's, inside.
-        return optax.rmsprop(self.learning_rate, decay=0.9, eps=1e-8, eps_in_sqrt=False)
+        rmsprop = optax.rmsprop(self.learning_rate, decay=0.9, eps=1e-8, eps_in_sqrt=False)
+        return self.with_weight_decay(rmsprop)
 
     def phases(self) -> Sequence[Phase]:
         frozen = _STAGES[: _FROZEN[self.transfer]]
@@ -83,7 +84,7 @@ class Pccnn(Preset):
             replace(training, features=self._frozen_outputs(training)) if self._cached else training
         )
 
-    def step_loss(self, model: Any, batch: Batch) -> Array:
+    def step_loss(self, model: Any, batch: Batch) -> Loss:
         if not self._cached:
             return super().step_loss(model, batch)
         draw = jax.random.randint(batch.key, batch.labels.shape, 0, self.draws)

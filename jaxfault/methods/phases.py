@@ -1,5 +1,6 @@
 """Training in phases, each with its own settings and its own frozen layers."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
@@ -38,16 +39,29 @@ def train_in_phases(fits: Sequence[_Fit]) -> list[Fitted]:
         stacks = _within_memory(phased, fits[0][1].features.table)
         trained = [fitted for stack in stacks for fitted in train(blueprint, schedule, stack)]
         for so_far, fitted in zip(results, trained, strict=True):
-            so_far.weights = fitted.weights
-            so_far.losses += fitted.losses
-            so_far.train_windows += fitted.train_windows
+            _extend(so_far, fitted)
     return results
+
+
+def _extend(so_far: Fitted, phase: Fitted) -> None:
+    so_far.loss_terms = {
+        name: so_far.loss_terms.get(name, [math.nan] * len(so_far.losses))
+        + phase.loss_terms.get(name, [math.nan] * len(phase.losses))
+        for name in so_far.loss_terms | phase.loss_terms
+    }
+    so_far.weights = phase.weights
+    so_far.losses += phase.losses
+    so_far.validation_losses += phase.validation_losses
+    so_far.train_windows += phase.train_windows
 
 
 def _in_phase(method: Any, training: TrainingSet, phase: Phase, so_far: Fitted) -> _Fit:
     if strangers := sorted(phase.settings.keys() - dict(method).keys()):
         raise InputError(f"{method.name}: {unknown_name('setting', strangers[0], dict(method))}")
     method = method.changed(**phase.settings)
+    if listener := training.on_epoch:
+        before = len(so_far.losses)
+        training = replace(training, on_epoch=lambda epoch, own: listener(before + epoch, own))
     return method, method.prepared(replace(training, given=so_far.weights))
 
 

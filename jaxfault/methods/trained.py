@@ -2,21 +2,22 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
-from typing import Any, ClassVar, Self
+from typing import Annotated, Any, ClassVar, Literal, Self
 
 import jax
 import optax
 from flax import nnx
 from jax import Array
-from pydantic import Field, PositiveFloat, PositiveInt, model_validator
+from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_validator
 
 from jaxfault.common.arrays import Floats
+from jaxfault.common.errors import InputError
 from jaxfault.engine.fits import Fitted, TrainingSet
 from jaxfault.engine.inference import infer
-from jaxfault.engine.learner import Batch, Schedule
+from jaxfault.engine.learner import Batch, Loss, Schedule
 from jaxfault.engine.weights import Blueprint
 from jaxfault.methods.base import Method, Scores
-from jaxfault.methods.objectives.base import embedding_of, logits_of
+from jaxfault.methods.objectives.base import cross_entropy, embedding_of, logits_of
 from jaxfault.methods.phases import Phase, train_in_phases
 from jaxfault.windows.features import Features
 
@@ -31,8 +32,14 @@ class TrainedMethod(Method):
     epochs: PositiveInt = 30
     batch_size: int = Field(32, ge=2, le=4096)
     learning_rate: PositiveFloat = 1e-3
+    rate_drops: tuple[Annotated[float, Field(gt=0, lt=1)], ...] = ()
+    """The shares of the epochs after which the learning rate falls to a tenth."""
+    weight_decay: NonNegativeFloat = 0.0
+    """So much of each weight is added to its gradient, as in PyTorch's Adam."""
     patience: PositiveInt | None = None
-    """Stop after this many epochs without a 0.1% fall in the training loss."""
+    """Stop after this many epochs without a 0.1% fall in the loss."""
+    stop_on: Literal["training", "validation"] = "training"
+    """Whose loss that is. With validation, the weights of the best epoch are kept."""
 
     @abstractmethod
     def build(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> nnx.Module: ...
@@ -41,13 +48,13 @@ class TrainedMethod(Method):
         """A batch's `inputs`, changed at random for one training step. `key` is new each time."""
         return inputs
 
-    def loss(self, model: Any, batch: Batch) -> Array:
-        """The number that a training step lowers, given an augmented batch: the objective's."""
-        loss: Array = self.part("objective").loss(model, batch)
+    def loss(self, model: Any, batch: Batch) -> Loss:
+        """What a step lowers, given an augmented batch: a number, or its terms by name."""
+        loss: Loss = self.part("objective").loss(model, batch)
         return loss
 
     def optimizer(self) -> optax.GradientTransformation:
-        return optax.adam(self.learning_rate)
+        return self.with_weight_decay(optax.adam(self.learning_rate))
 
     def phases(self) -> Sequence[Phase]:
         """The stretches of training, each of which goes on from the last one's weights."""
@@ -64,14 +71,30 @@ class TrainedMethod(Method):
 
     # The rest is how those meet the engine.
 
-    def step_loss(self, model: Any, batch: Batch) -> Array:
+    def with_weight_decay(self, optimizer: Any) -> optax.GradientTransformation:
+        if not self.weight_decay:
+            return optimizer
+        return optax.chain(optax.add_decayed_weights(self.weight_decay), optimizer)
+
+    def validation_loss(self, model: Any, batch: Batch) -> Loss:
+        """The plain cross-entropy, so that no penalty decides when a classifier stops."""
+        if not self.part("objective").classifies:
+            return self.loss(model, batch)
+        return cross_entropy(logits_of(model, embedding_of(model, batch.inputs)), batch)
+
+    def needs_validation(self) -> bool:
+        return self.stop_on == "validation"
+
+    def step_loss(self, model: Any, batch: Batch) -> Loss:
         inputs, target = self.augment(batch.inputs, batch.key), batch.target
         if target is not None:
             target = self.augment(target, jax.random.fold_in(batch.key, 1))
         return self.loss(model, batch._replace(inputs=inputs, target=target))
 
     def schedule(self, shape: tuple[int, ...]) -> Schedule:
-        return Schedule(self.epochs, self.batch_size, self.patience)
+        return Schedule(
+            self.epochs, self.batch_size, self.patience, self.needs_validation(), self.rate_drops
+        )
 
     def blueprint(self, shape: tuple[int, ...], classes: Sequence[str]) -> Blueprint:
         return Blueprint(self.as_compiled(), shape, len(classes))
@@ -81,6 +104,11 @@ class TrainedMethod(Method):
 
     @classmethod
     def fit_many(cls, fits: Sequence[tuple[Self, TrainingSet]]) -> list[Fitted]:
+        if fits[0][0].needs_validation() and any(each.validation is None for _, each in fits):
+            raise InputError(
+                f"{cls.name} is set to stop on a validation split, and there is none here. Set "
+                "stop_on to training."
+            )
         results = []
         for (method, training), fitted in zip(fits, train_in_phases(fits), strict=True):
             method.part("objective").review(method, fitted, training)
@@ -104,6 +132,8 @@ class TrainedMethod(Method):
         return {key: getattr(self, key) for key in (*self.traced, *self.part("objective").traced)}
 
     def selection_rule(self) -> str:
+        if self.needs_validation():
+            return f"the epoch with the least validation loss, of at most {self.epochs}"
         if self.patience is None:
             return f"the last of {self.epochs} epochs"
         return (

@@ -141,6 +141,9 @@ class FitRecord(BaseModel):
     tasks: list[str]
     """Empty for pre-training."""
     losses: list[float]
+    loss_terms: dict[str, list[float]] = {}
+    """Each named term of `losses`, by epoch; NaN in a phase that lacks it."""
+    validation_losses: list[float] = []
     flags: list[str]
     notes: dict[str, float]
     hardware: str

@@ -15,7 +15,7 @@ from jaxfault.common.arrays import Bools, Floats, Ints, padded_size
 class Features:
     """Some windows' features, not yet copied. `np.asarray(features)` copies them out."""
 
-    table: Any  # a NumPy array, perhaps mapped from a file, or a JAX array on a GPU
+    table: Any  # an array, perhaps mapped from a file that all workers share
     rows: Ints
 
     @classmethod

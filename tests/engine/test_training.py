@@ -10,7 +10,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from jaxfault.common.errors import InputError
-from jaxfault.engine import training
+from jaxfault.engine import stacks, training
 from jaxfault.engine.batches import Examples, epoch_batches
 from jaxfault.engine.device import Compute
 from jaxfault.engine.fits import Domains, TrainingSet
@@ -34,13 +34,17 @@ class Learner:
     plan: Schedule = Schedule(3)  # noqa: RUF009
     rate: float = 0.1
     normed: bool = True
+    terms: bool = False
 
     def build(self, shape, classes, rngs):
         return Tiny(rngs)
 
     def step_loss(self, model, batch):
         inputs = model.norm(batch.inputs) if self.normed else batch.inputs
-        return cross_entropy(model.out(inputs), batch)
+        fit = cross_entropy(model.out(inputs), batch)
+        return {"fit": fit, "size": (model.out.bias[...] ** 2).sum()} if self.terms else fit
+
+    validation_loss = step_loss
 
     def optimizer(self):
         return optax.sgd(self.rate)
@@ -87,16 +91,40 @@ def test_an_epoch_shows_each_window_once_in_batches_of_nearly_one_size(count, se
     assert not batches.weights[:steps][~real].any()
 
 
-def test_full_batch_training_is_numpys_gradient_descent():
-    kernel, bias = np.full((5, 2), 0.1, np.float32), np.zeros(2, np.float32)
-    fit = replace(fit_of(0, 20), given={"out/kernel": kernel, "out/bias": bias})
-    (result,) = trained(Learner(normed=False), [fit])
-    for _ in range(3):
+@pytest.mark.parametrize(("drops", "rates"), [((), [0.1] * 3), ((0.3, 0.6), [0.1, 0.01, 0.001])])
+def test_full_batch_training_is_numpys_gradient_descent(drops, rates):
+    kernel, bias = np.full((5, 2), 0.1, np.float32), np.array([0.5, 0], np.float32)
+    heard, given = [], {"out/kernel": kernel, "out/bias": bias}
+    fit = replace(fit_of(0, 20), given=given, on_epoch=lambda *epoch: heard.append(epoch))
+    (result,) = trained(Learner(Schedule(3, rate_drops=drops), normed=False, terms=True), [fit])
+    for epoch, rate in enumerate(rates):
         odds = np.exp(TABLE[:20] @ kernel + bias)
-        slope = (odds / odds.sum(axis=1, keepdims=True) - np.eye(2)[LABELS[:20]]) / 20
-        kernel, bias = kernel - 0.1 * TABLE[:20].T @ slope, bias - 0.1 * slope.sum(axis=0)
+        shares, truth = odds / odds.sum(axis=1, keepdims=True), np.eye(2)[LABELS[:20]]
+        terms = {"fit": -np.log(shares[truth > 0]).mean(), "size": (bias**2).sum()}
+        assert {name: own[epoch] for name, own in result.loss_terms.items()} == pytest.approx(terms)
+        assert heard[epoch] == (epoch, pytest.approx(terms | {"loss": sum(terms.values())}))
+        slope = (shares - truth) / 20
+        kernel = kernel - rate * TABLE[:20].T @ slope
+        bias = bias - rate * (slope.sum(axis=0) + 2 * bias)
     np.testing.assert_allclose(result.weights["out/kernel"], kernel, atol=1e-6)
     assert result.train_windows == 60
+
+
+@pytest.mark.parametrize("stacked", [False, True])
+def test_validation_stops_a_fit_and_keeps_its_best_epoch(stacked):
+    def validated(labels):
+        held_out = training_set(0, Features(TABLE, np.arange(200, 270)), labels)
+        return replace(fit_of(0, 100), validation=held_out)
+
+    truths = LABELS[200:270], 1 - LABELS[200:270]
+    learner = Learner(Schedule(6, patience=2, validates=True), normed=False)
+    results = trained(learner, [*map(validated, truths)], stacked)
+    assert [len(each.losses) for each in results] == [6, 3]
+    for result, truth in zip(results, truths, strict=True):
+        odds = np.exp(TABLE[200:270] @ result.weights["out/kernel"] + result.weights["out/bias"])
+        loss = -np.log(odds[np.arange(70), truth] / odds.sum(axis=1)).mean()
+        assert loss == pytest.approx(min(result.validation_losses), rel=1e-5)
+    assert results[1].validation_losses[0] < results[1].validation_losses[-1]
 
 
 def test_a_fit_is_bit_identical_whatever_runs_beside_it_and_whatever_else_is_in_the_table():
@@ -124,7 +152,7 @@ def test_a_sweep_of_learning_rates_is_one_stack_and_each_fit_has_its_own(monkeyp
     real, widths = training._train_stack, []
     fits = [(Learner(rate=rate), fit_of(0, 100)) for rate in (0.01, 0.1, 0.3)]
     alone = [trained(learner, [fit])[0] for learner, fit in fits]
-    spy = lambda loop, fits, table: widths.append(len(fits)) or real(loop, fits, table)  # noqa: E731
+    spy = lambda loop, fits: widths.append(len(fits)) or real(loop, fits)  # noqa: E731
     monkeypatch.setattr(training, "_train_stack", spy)
     with Compute(device="cpu", stacked=True).activated():
         together = train(Blueprint(Learner(), (5,), 2), Schedule(3), fits)
@@ -153,14 +181,15 @@ def test_each_fit_stops_by_itself(stacked):
     assert np.isfinite(learning.weights["out/kernel"]).all()
 
 
-def test_a_stack_that_does_not_fit_in_memory_is_halved(monkeypatch):
+@pytest.mark.parametrize("error", [jax.errors.JaxRuntimeError, ValueError])
+def test_a_stack_that_does_not_fit_in_memory_is_halved(monkeypatch, error):
     real, widths = training._train_stack, []
 
-    def cramped(loop, fits, table):
+    def cramped(loop, fits):
         widths.append(len(fits))
         if len(fits) > 2:
-            raise jax.errors.JaxRuntimeError("RESOURCE_EXHAUSTED: out of memory")
-        return real(loop, fits, table)
+            raise error("RESOURCE_EXHAUSTED: out of memory")
+        return real(loop, fits)
 
     monkeypatch.setattr(training, "_train_stack", cramped)
     assert len(trained(Learner(), [fit_of(seed, 213) for seed in range(5)], stacked=True)) == 5
@@ -169,10 +198,10 @@ def test_a_stack_that_does_not_fit_in_memory_is_halved(monkeypatch):
 
 def test_a_stack_is_sized_to_the_devices_free_memory(monkeypatch):
     real, widths = training._train_stack, []
-    spy = lambda loop, fits, table: widths.append(len(fits)) or real(loop, fits, table)  # noqa: E731
+    spy = lambda loop, fits: widths.append(len(fits)) or real(loop, fits)  # noqa: E731
     monkeypatch.setattr(training, "_train_stack", spy)
     for free in (1, 2**40):
-        monkeypatch.setattr(training, "_free_bytes", lambda loop, free=free: free)
+        monkeypatch.setattr(stacks, "_free_bytes", lambda mesh, free=free: free)
         assert len(trained(Learner(), [fit_of(seed, 213) for seed in range(3)], stacked=True)) == 3
     assert widths == [3, 1, 1, 1, 3]
 

@@ -11,7 +11,7 @@ from jax import Array
 from pydantic import NonNegativeFloat
 
 from jaxfault.engine.fits import Fitted, TrainingSet
-from jaxfault.engine.learner import Batch
+from jaxfault.engine.learner import Batch, Loss
 from jaxfault.methods.base import Method
 from jaxfault.methods.parts import Part
 from jaxfault.windows.features import Features
@@ -28,7 +28,7 @@ class Objective(Part):
     """Whether a batch's loss is the sum of its slices' losses."""
     traced: ClassVar[tuple[str, ...]] = ()
 
-    def loss(self, model: Any, batch: Batch) -> Array:
+    def loss(self, model: Any, batch: Batch) -> Loss:
         return cross_entropy(logits_of(model, embedding_of(model, batch.inputs, batch.mask)), batch)
 
     def adapt(self, method: Method, fitted: Fitted, target: Features) -> Fitted:
@@ -53,13 +53,14 @@ class Alignment(Objective):
     def discrepancy(self, model: Any, source: Array, target: Array, batch: Batch) -> Array:
         """How far apart two (batch, width) embeddings lie, without the rows that are padding."""
 
-    def loss(self, model: Any, batch: Batch) -> Array:
+    def loss(self, model: Any, batch: Batch) -> Loss:
         assert batch.target is not None
         both = jnp.concatenate([batch.inputs, batch.target])
         source, target = jnp.split(embedding_of(model, both, jnp.tile(batch.mask, 2)), 2)
         weight = self.penalty * jnp.tanh(5 * batch.progress)
         gap = self.discrepancy(model, source, target, batch)
-        return cross_entropy(logits_of(model, source), batch) + weight * gap
+        fit = cross_entropy(logits_of(model, source), batch)
+        return {"cross-entropy": fit, "discrepancy": weight * gap}
 
 
 def cross_entropy(logits: Array, batch: Batch) -> Array:

@@ -8,13 +8,12 @@ from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
-import jax
 import numpy as np
 
 from jaxfault.common.arrays import Ints
 from jaxfault.common.atomic import write_text
 from jaxfault.common.stopwatch import Costs, measured
-from jaxfault.engine.device import Compute, current_compute
+from jaxfault.engine.device import Compute
 from jaxfault.engine.fits import Domains, Fitted, TrainingSet
 from jaxfault.engine.hardware import describe_hardware
 from jaxfault.methods.pipeline import Prediction, fit_parts, predict
@@ -24,6 +23,7 @@ from jaxfault.results.metrics import score_verdicts, score_windows
 from jaxfault.results.model_file import load_fit, save_fit
 from jaxfault.results.record import FitRecord
 from jaxfault.running.executing.artifacts import save_embedding, save_predictions
+from jaxfault.running.executing.epochs import epoch_writer
 from jaxfault.running.planning.fits import PlannedFit, Variant
 from jaxfault.windows.feature_table import read_stats
 from jaxfault.windows.features import Features
@@ -51,7 +51,7 @@ def run_job(job: Job) -> None:
     if not fits:
         return
     with job.compute.activated():
-        table, stats = _open_table(job.table), read_stats(job.table)
+        table, stats = np.asarray(np.load(job.table, mmap_mode="r")), read_stats(job.table)
         pretrained = cache(lambda key: key and load_fit(job.folder.weights(key))[0])
         features = cache(lambda windows: Features(table, windows.rows))
         trainings = [
@@ -60,6 +60,7 @@ def run_job(job: Job) -> None:
                 validation=_labelled(fit, fit.validation, features) if fit.validation else None,
                 target=features(fit.target) if fit.target else None,
                 pretrained=fit.start or pretrained(fit.pretrained),
+                on_epoch=epoch_writer(job.folder, fit),
             )
             for fit in fits
         ]
@@ -73,12 +74,6 @@ def run_job(job: Job) -> None:
             costs = shared.share(len(fits))
             costs.windows["training"] = fitted.train_windows
             _finish(job, fit, fitted, table, stats, costs)
-
-
-def _open_table(path: Path) -> Any:
-    """Mapped, so that all workers share one copy; or on the GPU, where it then stays."""
-    table = np.asarray(np.load(path, mmap_mode="r"))
-    return table if current_compute().devices()[0].platform == "cpu" else jax.device_put(table)
 
 
 def _labelled(
@@ -176,6 +171,8 @@ def _save_record(
         seed=variant.seed,
         tasks=list(scores),
         losses=fitted.losses,
+        loss_terms=fitted.loss_terms,
+        validation_losses=fitted.validation_losses,
         flags=fitted.flags,
         notes=fitted.notes,
         hardware=describe_hardware(job.compute),

@@ -9,6 +9,7 @@ from jaxfault.engine.device import Compute
 from jaxfault.engine.workers import Chore, Workers, worker_count
 from jaxfault.results.folder import RunFolder
 from jaxfault.results.record import Failure
+from jaxfault.running.executing.epochs import relaying_epochs
 from jaxfault.running.executing.job import Job, run_job
 from jaxfault.running.observer import Observer
 from jaxfault.running.planning.fits import PlannedFit
@@ -82,7 +83,7 @@ def carry_out(
     observer.planned(len(plan.fits), len(plan.fits) - len(waiting))
     causes: dict[PlannedFit, str] = {}
     here = _this_machine(compute, len(waiting), meanwhile)
-    with nullcontext(placement) if placement else here as place:
+    with relaying_epochs(folder, observer), nullcontext(placement) if placement else here as place:
         for name in dict.fromkeys(fit.table for fit in waiting):
             with naming(folder.scratch / name):
                 plan.tables[name].write(folder.scratch / name)
