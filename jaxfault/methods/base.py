@@ -4,7 +4,7 @@ from abc import abstractmethod
 from collections.abc import Mapping, Sequence
 from typing import Any, ClassVar, NamedTuple, Self
 
-from pydantic import Field, PositiveInt
+from pydantic import Field, PositiveInt, model_validator
 
 from jaxfault.common.arrays import Floats
 from jaxfault.engine.fits import Fitted, TrainingSet
@@ -115,13 +115,20 @@ class Method(Composed):
 
     def as_fitted(self) -> Self:
         """With the settings that play no part in fitting at their defaults: its fit's identity."""
-        if self.part("rejector").fits_scores:
-            return self
+        rejector = self.part("rejector")
+        method = self.changed(rejector=rejector.fitted_as or self.rejector)
+        if rejector.fits_scores:
+            return method
         parts = self.part_classes(dict(self))
         spare = {key: part.model_fields[key] for part in parts for key in part.after_fitting}
         spare["false_unknown_rate"] = Method.model_fields["false_unknown_rate"]
-        return self.changed(**{key: field.default for key, field in spare.items()})
+        return method.changed(**{key: field.default for key, field in spare.items()})
 
     def as_compiled(self) -> Self:
         """Its fit's identity, with the traced settings blank: fits that share it can be stacked."""
         return self.as_fitted().changed(**dict.fromkeys(self.traced_settings()))
+
+    @model_validator(mode="after")
+    def _suits_its_rejector(self) -> Self:
+        self.part("rejector").check(self)
+        return self

@@ -56,7 +56,9 @@ PARTS = {
     "rejector": {
         "distance": "rejectors.distance:Distance",
         "conformal": "rejectors.distance:Conformal",
+        "conformal-bands": "rejectors.bands:ConformalBands",
         "confidence": "rejectors.confidence:Confidence",
+        "log-confidence": "rejectors.confidence:LogConfidence",
         "majority": "rejectors.majority:Majority",
         "recordings": "rejectors.recordings:Recordings",
     },

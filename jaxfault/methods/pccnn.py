@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
-from typing import Any, Literal, Self
+from typing import Any, ClassVar, Literal, Self
 
 import jax
 import numpy as np
@@ -29,11 +29,11 @@ _FROZEN = {"scratch": 0, "head": 2, "dense": 1, "finetune": 1, "grow": 0}
 
 class Pccnn(Preset):
     name = "pccnn"
-    developed_on = ("CWRU",)
+    developed_on: ClassVar[tuple[str, ...]] = ("CWRU",)
 
     window: int = Field(4096, ge=512, le=2**16)
     network: str = "pccnn"
-    rejector: str = "confidence"
+    rejector: str = "log-confidence"
     distance_between: Literal["points", "directions"] = "directions"
     """An unknown fault excites the network little, and as a point would lie near every class."""
     learning_rate: PositiveFloat = 1e-4
@@ -115,8 +115,9 @@ class PccnnConformal(Pccnn):
     """Unknown means far from the training windows, at a false-unknown rate that the user sets."""
 
     name = "pccnn-conformal"
+    developed_on = ("CWRU", "HIT-SM")
 
-    rejector: str = "conformal"
+    rejector: str = "conformal-bands"
     first_weights: Literal["pytorch", "glorot"] = "glorot"
     """Larger random weights keep more of what the known classes have no use for, and that is
     where an unknown one differs."""

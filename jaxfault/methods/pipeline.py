@@ -69,7 +69,7 @@ def predict(variants: Sequence[Method], fitted: Fitted, features: Features) -> I
         with stage("encoding", count):
             embedding, broken = finite(first.embedded(fitted, features))
         with stage("classification"):
-            measured = first.part("rejector").measure(fitted.weights, embedding)
+            measured = first.part("rejector").measure_windows(fitted.weights, embedding, features)
     for method in variants:
         with located(type(method)), stage("classification", count):
             scores = method.part("decision").classify(method, fitted, embedding)

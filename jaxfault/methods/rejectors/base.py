@@ -10,6 +10,7 @@ from jaxfault.engine.fits import Fitted, TrainingSet
 from jaxfault.engine.weights import Weights
 from jaxfault.methods.base import Method
 from jaxfault.methods.parts import Part
+from jaxfault.windows.features import Features
 
 
 class Rejector(Part):
@@ -19,6 +20,11 @@ class Rejector(Part):
     """Whether the calibration windows are kept out of the method's training."""
     fits_scores: ClassVar[bool] = False
     """Whether `fit` reads the decision's scores, so that other decisions cannot share it."""
+    fitted_as: ClassVar[str] = ""
+    """The name of a rejector whose `fit` serves this one too, so that the two share a training."""
+
+    def check(self, method: Method) -> None:
+        """Raise `ValueError` if it cannot serve that method."""
 
     def fit(self, method: Method, fitted: Fitted, training: TrainingSet) -> Weights:
         """The weights that it needs, under names that start with "rejector/"."""
@@ -27,6 +33,10 @@ class Rejector(Part):
     def measure(self, weights: Weights, embedding: Floats) -> Floats:
         """What `novelty` needs of the embedding. Variants that share a fit share this work."""
         return embedding
+
+    def measure_windows(self, weights: Weights, embedding: Floats, features: Features) -> Floats:
+        """`measure`, for a rejector that also reads what the method saw of each window."""
+        return self.measure(weights, embedding)
 
     @abstractmethod
     def novelty(self, weights: Weights, measured: Floats, logits: Floats) -> Floats:

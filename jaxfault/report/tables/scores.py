@@ -73,7 +73,7 @@ def other_scores(study: Study) -> Table:
         columns.append("Rate set")
         for row, method in zip(rows, study.methods, strict=True):
             settings = study.part.methods[method].settings
-            has_dial = settings.get("rejector") in ("distance", "conformal")
+            has_dial = settings.get("rejector") in ("distance", "conformal", "conformal-bands")
             row.append(percent(settings["false_unknown_rate"] if has_dial else None))
         note += "False unknown: known windows that were rejected, beside the rate set, if any."
     else:
