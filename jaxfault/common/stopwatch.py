@@ -28,6 +28,7 @@ class Costs:
 
 
 _costs: ContextVar[Costs | None] = ContextVar("costs", default=None)
+_booked_elsewhere: ContextVar[float] = ContextVar("booked_elsewhere", default=0.0)
 
 
 @contextmanager
@@ -42,13 +43,13 @@ def measured() -> Iterator[Costs]:
 
 
 @contextmanager
-def stage(name: str, windows: int = 0) -> Iterator[None]:
-    """Book this block's time, and the windows it handles, to `name`."""
-    costs = _costs.get() or Costs()
-    booked_before = sum(costs.seconds.values())
-    start = perf_counter()
+def stage(name: str | None, windows: int = 0) -> Iterator[None]:
+    """Book this block's time, and the windows it handles, to `name`; with None, to no stage."""
+    start = perf_counter() - _booked_elsewhere.get()
     yield
-    inner = sum(costs.seconds.values()) - booked_before
-    costs.seconds[name] += perf_counter() - start - inner
-    if windows:
-        costs.windows[name] += windows
+    seconds = perf_counter() - _booked_elsewhere.get() - start
+    _booked_elsewhere.set(_booked_elsewhere.get() + seconds)
+    if name and (costs := _costs.get()):
+        costs.seconds[name] += seconds
+        if windows:
+            costs.windows[name] += windows

@@ -8,6 +8,7 @@ from typing import Any
 import jax
 
 from jaxfault.common.stopwatch import stage
+from jaxfault.engine.platform import for_cpu
 
 _CPU_OPTIONS = {
     "xla_backend_optimization_level": 2,  # 3 takes longer, and its code is no faster
@@ -45,9 +46,9 @@ def _compile(recipe: Compiled, structure: Any, leaves: tuple[Any, ...]) -> jax.s
     shapes = [jax.ShapeDtypeStruct(shape, dtype, sharding=where) for shape, dtype, where in leaves]
     devices = {device for _, _, where in leaves if where for device in where.device_set}
     options: dict[str, Any] = {"xla_gpu_deterministic_ops": True} if recipe.deterministic else {}
-    if all(device.platform == "cpu" for device in devices):
+    if on_cpu := all(device.platform == "cpu" for device in devices):
         options |= _CPU_OPTIONS
     function = partial(recipe.function, *recipe.static)
     jitted = jax.jit(function, donate_argnums=(0,) if recipe.donate_first else ())
-    with stage("compilation"), jax.default_matmul_precision(recipe.precision):
+    with stage("compilation"), jax.default_matmul_precision(recipe.precision), for_cpu(on_cpu):
         return jitted.lower(*jax.tree.unflatten(structure, shapes)).compile(options)

@@ -15,6 +15,7 @@ from jax.sharding import Mesh
 
 from jaxfault.engine.batches import Examples, epoch_batches
 from jaxfault.engine.learner import TOTAL, Batch, Learner, Losses, Schedule, named_terms
+from jaxfault.engine.rewriting.bfloat16 import PRODUCTS, in_bfloat16
 from jaxfault.engine.rewriting.interpreter import rewritten, rewritten_gradient
 from jaxfault.engine.stacks import each_fit
 from jaxfault.engine.weights import Blueprint, Weights, is_under, weights_of
@@ -138,7 +139,9 @@ class Loop:
             updated = weights_of(model)
             return losses[TOTAL], (losses, {name: updated[name] for name in state.statistics})
 
-        (_, left), gradient = rewritten_gradient(loss_of, state.parameters, batch.mask)
+        step = partial(rewritten_gradient, loss_of, state.parameters, batch.mask)
+        narrow = jax.config.jax_default_matmul_precision == PRODUCTS.name
+        (_, left), gradient = in_bfloat16(step) if narrow else step()
         return left, gradient
 
     def _step(

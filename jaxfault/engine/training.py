@@ -13,7 +13,7 @@ import numpy as np
 from jaxfault.common.arrays import padded_size
 from jaxfault.engine.batches import Examples
 from jaxfault.engine.compiling import Compiled
-from jaxfault.engine.device import current_compute
+from jaxfault.engine.device import Compute, current_compute
 from jaxfault.engine.fits import Fitted, TrainingSet
 from jaxfault.engine.learner import TOTAL, VALIDATION, Learner, Schedule
 from jaxfault.engine.loop import Loop, State
@@ -88,7 +88,8 @@ def _run_epochs(
     width, patience = len(examples.seed), loop.schedule.patience or np.inf
     active, best, stale = np.arange(width) < len(fits), np.full(width, np.inf), np.zeros(width)
     on_device = placed(loop.mesh, active)
-    epoch = epoch_program(loop).executable(state, fixed, examples, on_device, table, np.int32(0))
+    program = epoch_program(loop, current_compute())
+    epoch = program.executable(state, fixed, examples, on_device, table, np.int32(0))
     check_room(loop.mesh, epoch, len(fits))
     validation = _Validation(loop, fits, state, fixed) if loop.schedule.validates else None
     curves: list[_Curves] = [{} for _ in fits]
@@ -145,8 +146,7 @@ def _examples(loop: Loop, fits: Sequence[_Member]) -> tuple[Examples, jax.Array]
     return placed(loop.mesh, stacked(loop.mesh, examples)), table
 
 
-def epoch_program(loop: Loop) -> Compiled:
-    compute = current_compute()
+def epoch_program(loop: Loop, compute: Compute) -> Compiled:
     return Compiled(
         Loop.epoch,
         (loop,),

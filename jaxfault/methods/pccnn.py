@@ -10,6 +10,7 @@ import optax
 from jax import Array
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
+from jaxfault.common.arrays import padded_size
 from jaxfault.common.stopwatch import stage
 from jaxfault.engine.fits import TrainingSet
 from jaxfault.engine.inference import infer
@@ -100,9 +101,11 @@ class Pccnn(Preset):
         features = training.features
         blueprint = self.blueprint(features.shape[1:], training.classes)
         repeated = features[np.arange(len(features)).repeat(self.draws)]
+        rows = padded_size(len(features))  # a size that is seldom new to the compiler
         with stage("frozen layers", len(repeated)):
-            outputs = infer(blueprint, training.given, _through_frozen, repeated, training.seed)
-        return Features.padded(outputs.reshape(len(features), self.draws, -1))
+            given, seed = training.given, training.seed
+            outputs = infer(blueprint, given, _through_frozen, repeated, seed, rows * self.draws)
+        return Features(outputs.reshape(rows, self.draws, -1), np.arange(len(features)))
 
     @model_validator(mode="after")
     def _transfers_its_own_network(self) -> Self:

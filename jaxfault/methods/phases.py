@@ -5,10 +5,13 @@ from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
 
+import numpy as np
+
 from jaxfault.common.errors import InputError, unknown_name
 from jaxfault.engine.fits import Fitted, TrainingSet
 from jaxfault.engine.training import train
 from jaxfault.engine.weights import is_under
+from jaxfault.windows.features import Features
 
 _MOST_PREPARED_BYTES = 2**32  # of features that methods make for themselves, in one stack
 
@@ -36,7 +39,7 @@ def train_in_phases(fits: Sequence[_Fit]) -> list[Fitted]:
         blueprint = first.blueprint(results[0].shape, results[0].classes)
         _check_frozen(first.name, frozen, blueprint.names())
         schedule = replace(first.schedule(blueprint.shape), frozen=frozen)
-        stacks = _within_memory(phased, fits[0][1].features.table)
+        stacks = _sharing_a_table(phased, fits[0][1].features.table, len(fits))
         trained = [fitted for stack in stacks for fitted in train(blueprint, schedule, stack)]
         for so_far, fitted in zip(results, trained, strict=True):
             _extend(so_far, fitted)
@@ -72,15 +75,25 @@ def _check_frozen(method: str, frozen: tuple[str, ...], weights: Sequence[str]) 
             raise InputError(f"{method} cannot freeze it: {unknown_name('layer', path, layers)}")
 
 
-def _within_memory(fits: Iterator[_Fit], shared_table: Any) -> Iterator[list[_Fit]]:
-    """Stacks whose own tables are small enough. Each is prepared only when the last has trained."""
-    stack, tables = [], {}
-    for fit in fits:
-        stack.append(fit)
-        if (table := fit[1].features.table) is not shared_table:
-            tables[id(table)] = table.nbytes
-        if sum(tables.values()) > _MOST_PREPARED_BYTES:
-            yield stack
-            stack, tables = [], {}
-    if stack:
-        yield stack
+def _sharing_a_table(fits: Iterator[_Fit], common: Any, count: int) -> Iterator[list[_Fit]]:
+    """Stacks whose prepared features lie in one table of a bounded size, and nowhere else.
+
+    Each fit's own are moved there as soon as they are made, and each stack is prepared only when
+    the last has trained.
+    """
+    stack: list[_Fit] = []
+    table, filled = np.zeros(0), 0
+    for method, training in fits:
+        own = training.features
+        if count > 1 and own.table is not common:
+            if filled + len(own) > len(table):
+                if stack:
+                    yield stack
+                room = min(count * len(own.table), _MOST_PREPARED_BYTES // own.table[0].nbytes)
+                shape = max(room, len(own)), *own.shape[1:]
+                stack, table, filled = [], np.zeros(shape, np.float32), 0
+            rows = np.arange(filled, filled := filled + len(own))
+            table[rows] = own
+            training = replace(training, features=Features(table, rows))
+        stack.append((method, training))
+    yield stack

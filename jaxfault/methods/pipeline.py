@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any
 
 import numpy as np
@@ -10,6 +11,7 @@ from scipy.special import softmax
 from jaxfault.common.arrays import Bools, Floats, Ints
 from jaxfault.common.stopwatch import stage
 from jaxfault.engine.fits import Fitted, TrainingSet
+from jaxfault.engine.lockstep import in_lockstep
 from jaxfault.methods.base import Method
 from jaxfault.methods.mistakes import checked_rows, located
 from jaxfault.methods.rejectors.base import finite
@@ -52,14 +54,23 @@ def fit_parts(fits: Sequence[tuple[Method, TrainingSet]]) -> list[Fitted]:
     with located(type(first)):
         with stage("training"):
             results = first.fit_many(seen)
-            for fitted, (method, training) in zip(results, seen, strict=True):
-                fitted.weights |= method.part("decision").fit(method, fitted, training)
-        for fitted, (method, training) in zip(results, fits, strict=True):
-            if not np.isfinite(fitted.losses).all():
-                fitted.flags.append("diverged")
-            with stage("thresholds", len(training.features)):
-                fitted.weights |= method.part("rejector").fit(method, fitted, training)
+        calls = [
+            partial(_fit_decision_and_rejector, method, fitted, own, training)
+            for fitted, (_, own), (method, training) in zip(results, seen, fits, strict=True)
+        ]
+        in_lockstep(calls, max(len(training.features) for _, training in fits))
     return results
+
+
+def _fit_decision_and_rejector(
+    method: Method, fitted: Fitted, trained_on: TrainingSet, training: TrainingSet
+) -> None:
+    with stage("training"):
+        fitted.weights |= method.part("decision").fit(method, fitted, trained_on)
+    if not np.isfinite(fitted.losses).all():
+        fitted.flags.append("diverged")
+    with stage("thresholds", len(training.features)):
+        fitted.weights |= method.part("rejector").fit(method, fitted, training)
 
 
 def predict(variants: Sequence[Method], fitted: Fitted, features: Features) -> Iterator[Prediction]:

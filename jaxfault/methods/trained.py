@@ -2,6 +2,7 @@
 
 from abc import abstractmethod
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated, Any, ClassVar, Literal, Self
 
 import jax
@@ -12,9 +13,11 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_
 
 from jaxfault.common.arrays import Floats
 from jaxfault.common.errors import InputError
+from jaxfault.common.stopwatch import stage
 from jaxfault.engine.fits import Fitted, TrainingSet
 from jaxfault.engine.inference import infer
 from jaxfault.engine.learner import Batch, Loss, Schedule
+from jaxfault.engine.lockstep import in_lockstep
 from jaxfault.engine.weights import Blueprint
 from jaxfault.methods.base import Method, Scores
 from jaxfault.methods.objectives.base import cross_entropy, embedding_of, logits_of
@@ -109,12 +112,16 @@ class TrainedMethod(Method):
                 f"{cls.name} is set to stop on a validation split, and there is none here. Set "
                 "stop_on to training."
             )
-        results = []
-        for (method, training), fitted in zip(fits, train_in_phases(fits), strict=True):
-            method.part("objective").review(method, fitted, training)
-            target = training.target
-            results.append(fitted if target is None else method.adapt(fitted, target))
-        return results
+        calls = [
+            partial(method._after_training, fitted, training)
+            for (method, training), fitted in zip(fits, train_in_phases(fits), strict=True)
+        ]
+        return in_lockstep(calls, max(len(training.features) for _, training in fits))
+
+    def _after_training(self, fitted: Fitted, training: TrainingSet) -> Fitted:
+        with stage("training"):
+            self.part("objective").review(self, fitted, training)
+            return fitted if training.target is None else self.adapt(fitted, training.target)
 
     def embed(self, fitted: Fitted, features: Features) -> Floats:
         return self._infer(fitted, _embed, features)

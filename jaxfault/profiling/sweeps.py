@@ -51,9 +51,8 @@ def profile(
         measurements = []
         for done, case in enumerate(cases):
             on_case(done, len(cases))
-            # A GPU's ceilings say nothing of work that the host does.
-            limits = (np.inf, np.inf) if on_gpu and case.stage == "fft" else (flops, bandwidth)
-            measurements.append(summarise(case, everywhere(time_case, case, compute), *limits))
+            timings = everywhere(time_case, case, compute)
+            measurements.append(summarise(case, timings, flops, bandwidth))
         on_case(len(cases), len(cases))
         if trace:
             run = pool.map if pool else lambda function, jobs: map(function, jobs)

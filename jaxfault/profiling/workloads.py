@@ -9,10 +9,12 @@ import numpy as np
 
 from jaxfault.common.arrays import Floats
 from jaxfault.common.stopwatch import stage
+from jaxfault.engine.device import current_compute
 from jaxfault.engine.fits import Domains, Fitted, TrainingSet
 from jaxfault.engine.learner import Batch
 from jaxfault.engine.loop import Loop, State
 from jaxfault.engine.rewriting.interpreter import rewritten
+from jaxfault.engine.spectra import spectra_on_device
 from jaxfault.engine.training import train
 from jaxfault.methods.neighbors.approximate import SEARCH_WIDTH, ApproximateIndex
 from jaxfault.methods.neighbors.exact import exact_search
@@ -20,7 +22,7 @@ from jaxfault.methods.objectives.base import embedding_of
 from jaxfault.methods.trained import TrainedMethod
 from jaxfault.suites.variants import methods_named
 from jaxfault.windows.features import Features
-from jaxfault.windows.views import Facts, Spectrum
+from jaxfault.windows.views import Facts, Spectrum, Waveform
 
 Stage = Literal["fft", "encoder", "train", "neighbors"]
 
@@ -47,8 +49,8 @@ class Case:
 
     @property
     def name(self) -> str:
-        if self.stage == "fft":  # it runs once a run, in SciPy, whatever the device
-            return f"fft {self.window}, on the host"
+        if self.stage == "fft":
+            return f"fft {self.window}"
         if self.stage == "neighbors":
             width = f" width {self.width:g}" * (self.method == "approx")
             return f"{self.method} k-NN {self.references:,}{width}"
@@ -94,11 +96,14 @@ def _uniform(*shape: int) -> Callable[[np.random.Generator], Floats]:
 def _fft(case: Case) -> Workload:
     view, samples = Spectrum(case.window, case.window), case.windows * case.window
     starts = np.arange(case.windows) * case.window
-    return Workload(
-        lambda signal: view.features(signal, starts, Facts(1)),
-        _uniform(samples),
-        lambda: (2.5 * samples * np.log2(case.window), 6 * samples),
-    )
+
+    def run(signal: Floats) -> Floats:
+        if current_compute().mesh() is None:
+            return view.features(signal, starts, Facts(1))
+        return spectra_on_device(Waveform(case.window).features(signal, starts, Facts(1)))
+
+    flops = 2.5 * samples * np.log2(case.window)
+    return Workload(run, _uniform(samples), lambda: (flops, 6 * samples))
 
 
 def _untrained(case: Case) -> tuple[TrainedMethod, Fitted]:

@@ -1,6 +1,6 @@
 """The one table of features that all fits with the same view read."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from functools import cache, lru_cache
 from itertools import groupby
@@ -15,7 +15,9 @@ from jaxfault.protocols.task import Split
 from jaxfault.windows.noise_test import is_featureless
 from jaxfault.windows.signal_stats import PROBE_GAINS, PROBE_WINDOWS, SignalStats, joined
 from jaxfault.windows.tiling import Windows, evenly, tile
-from jaxfault.windows.views import Facts, View
+from jaxfault.windows.views import Facts, Spectrum, View, Waveform
+
+_DEVICE_BYTES = 2**27  # of windows that are sent off together
 
 
 class FeatureTable:
@@ -65,22 +67,32 @@ class FeatureTable:
             self._probes[windows] = np.concatenate(rows)
         return self._probes[windows]
 
-    def write(self, path: Path) -> None:
+    def write(self, path: Path, spectra: Callable[[Floats], Floats] | None = None) -> None:
         """A .npy file, a recording at a time, for the workers to map into memory.
 
-        The same rows' `SignalStats` go beside it, for `read_stats`.
+        The same rows' `SignalStats` go beside it, for `read_stats`. `spectra` is a device's FFT,
+        which does a plain `Spectrum`'s work for many recordings at a time.
         """
         path.parent.mkdir(exist_ok=True)
         header = {"descr": "<f4", "fortran_order": False, "shape": (len(self), *self.shape())}
         signal_of, stats = lru_cache(1)(self._signal), []
         featureless = cache(lambda index, snr_db: is_featureless(signal_of(index, snr_db)))
+        view, waiting, left = self.view, list[Floats](), len(self)
+        if spectra and type(view) is Spectrum:
+            view = Waveform(view.window, view.hop)
         with path.open("wb") as file:
             np.lib.format.write_array_header_1_0(file, header)
             for (index, snr_db, length), places in groupby(self._rows, lambda place: place[:3]):
                 starts, facts = np.array([place[3] for place in places]), self._facts(index, length)
                 with stage("fft", len(starts)):
                     signal = signal_of(index, snr_db)
-                    file.write(self.view.features(signal, starts, facts).data)
+                    waiting.append(view.features(signal, starts, facts))
+                    left -= len(starts)
+                    if not spectra or view is self.view:
+                        file.write(waiting.pop().data)
+                    elif not left or sum(each.nbytes for each in waiting) > _DEVICE_BYTES:
+                        file.write(spectra(np.concatenate(waiting)).data)
+                        waiting.clear()
                 noise = featureless(index, snr_db)
                 stats.append(SignalStats.of(signal, facts.sample_rate, starts, length, noise))
         np.savez(path.with_suffix(".npz"), **vars(joined(stats)))

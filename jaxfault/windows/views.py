@@ -1,7 +1,9 @@
 """Views: how a method cuts a signal into windows, and what it sees of each."""
 
 from abc import ABC, abstractmethod
+from collections.abc import Callable
 from dataclasses import dataclass, field
+from typing import Any
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
@@ -96,8 +98,13 @@ class Spectrum(Waveform):
     """FFT magnitudes of bins 1 to window / 2. Bin 0 is the sensor's offset, and is left out."""
 
     def transform(self, windows: Floats, facts: Facts) -> Floats:
-        magnitudes: Floats = np.abs(rfft(windows))
-        return magnitudes[:, 1:]
+        spectra: Floats = magnitudes(rfft, windows)
+        return spectra
+
+
+def magnitudes(fft: Callable[..., Any], windows: Any) -> Any:
+    """`Spectrum`'s features, by SciPy's real FFT or by JAX's."""
+    return abs(fft(windows, axis=1))[:, 1:]
 
 
 class Level(Waveform):

@@ -6,6 +6,8 @@ import jax
 import jax.numpy as jnp
 from jax import Array
 
+from jaxfault.engine.platform import for_cpu
+
 _Arrays = TypeVar("_Arrays")
 
 
@@ -55,10 +57,10 @@ def padded(signal: Array, place: int, widths: tuple[int, int, int], fill: float 
 
 
 def barrier(arrays: _Arrays) -> _Arrays:
-    """The same values, computed here and once; their gradients too.
+    """The same values, which a CPU computes here and once; their gradients too.
 
     Otherwise XLA works a cheap step out again inside each of its users, or merges steps of
-    different shapes, and the loops that result do not vectorise.
+    different shapes, and the loops that result do not vectorise. On a GPU that merging pays.
     """
-    kept: _Arrays = jax.lax.optimization_barrier(arrays)
+    kept: _Arrays = jax.lax.optimization_barrier(arrays) if for_cpu.value else arrays
     return kept

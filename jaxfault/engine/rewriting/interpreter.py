@@ -16,6 +16,7 @@ from jax.extend import core
 from jaxfault.engine.rewriting.convolution import convolve
 from jaxfault.engine.rewriting.padding import MARKER, Masks
 from jaxfault.engine.rewriting.pooling import max_pool, max_pool_cotangent, sum_pool
+from jaxfault.engine.rewriting.traces import CUSTOM_DERIVATIVES, Traced, as_traced, evaluate
 
 _RULES: dict[str, Callable[..., Array | None]] = {
     "conv_general_dilated": convolve,
@@ -24,12 +25,11 @@ _RULES: dict[str, Callable[..., Array | None]] = {
     "select_and_scatter_add": max_pool_cotangent,
 }
 """By primitive. A rule takes its operands and parameters, and gives None to leave it as it is."""
-_CUSTOM_DERIVATIVES = ("custom_jvp_call", "custom_vjp_call")
 
 
 def rewritten(function: Callable[..., Any], *arguments: Any) -> Any:
     """`function(*arguments)`, with its slow steps replaced."""
-    return _Traced.of(function, arguments).run(_Interpreter(Masks(None), False), *arguments)
+    return Traced.of(function, arguments).run(_Interpreter(Masks(None), False), *arguments)
 
 
 def rewritten_gradient(loss: Callable[[Any], Any], parameters: Any, mask: Array) -> Any:
@@ -37,28 +37,12 @@ def rewritten_gradient(loss: Callable[[Any], Any], parameters: Any, mask: Array)
 
     Steps are replaced before the gradient is taken, so that it is made of fast steps too.
     """
-    traced, masks = _Traced.of(loss, (parameters,)), Masks(mask)
+    traced, masks = Traced.of(loss, (parameters,)), Masks(mask)
     gradient = jax.value_and_grad(partial(traced.run, _Interpreter(masks, True)), has_aux=True)
     if not _hides_work(traced.jaxpr.jaxpr):
         return gradient(parameters)
     # A custom derivative is code that runs only as the gradient is taken: a second pass finds it.
-    return _Traced.of(gradient, (parameters,)).run(_Interpreter(masks, False), parameters)
-
-
-@dataclass(frozen=True)
-class _Traced:
-    jaxpr: core.ClosedJaxpr
-    results: Any
-    """The structure of what it returns."""
-
-    @classmethod
-    def of(cls, function: Callable[..., Any], arguments: Sequence[Any]) -> "_Traced":
-        jaxpr, shapes = jax.make_jaxpr(function, return_shape=True)(*arguments)
-        return cls(jaxpr, jax.tree.structure(shapes))
-
-    def run(self, interpreter: "_Interpreter", *arguments: Any) -> Any:
-        leaves = interpreter.run(self.jaxpr, *jax.tree.leaves(arguments))
-        return jax.tree.unflatten(self.results, leaves)
+    return Traced.of(gradient, (parameters,)).run(_Interpreter(masks, False), parameters)
 
 
 @dataclass(frozen=True)
@@ -68,25 +52,12 @@ class _Interpreter:
     """Whether custom derivatives are still to be used, so that their functions must stay whole."""
 
     def run(self, closed: core.ClosedJaxpr, *arguments: Any) -> list[Any]:
-        jaxpr = closed.jaxpr
-        values = dict(
-            zip([*jaxpr.constvars, *jaxpr.invars], [*closed.consts, *arguments], strict=True)
-        )
+        return evaluate(self, closed, *arguments)
 
-        def read(atom: Any) -> Any:
-            return atom.val if isinstance(atom, core.Literal) else values[atom]
-
-        for step in jaxpr.eqns:
-            operands = list(map(read, step.invars))
-            self.masks.notice(step)
-            with step.ctx.manager:
-                results = self._replaced(step, operands) if _has_work(step) else None
-                if results is None:
-                    primitive = step.primitive
-                    results = primitive.bind(*operands, **primitive.get_bind_params(step.params))
-            several = step.primitive.multiple_results
-            values.update(zip(step.outvars, results if several else [results], strict=True))
-        return list(map(read, jaxpr.outvars))
+    def __call__(self, step: core.JaxprEqn, operands: list[Any]) -> Any:
+        self.masks.notice(step)
+        results = self._replaced(step, operands) if _has_work(step) else None
+        return as_traced(step, operands) if results is None else results
 
     def _replaced(self, step: core.JaxprEqn, operands: list[Any]) -> Any:
         name, params = step.primitive.name, step.params
@@ -96,7 +67,7 @@ class _Interpreter:
             return [self.masks.of(result.aval) for result in step.outvars]
         if name == "jit":
             return self.run(params["jaxpr"], *operands)
-        if name in _CUSTOM_DERIVATIVES and not self.keeps_derivatives:
+        if name in CUSTOM_DERIVATIVES and not self.keeps_derivatives:
             return self.run(params["call_jaxpr"], *operands)
         if name == "remat2":
             body = partial(self.run, core.ClosedJaxpr(params["jaxpr"], ()))
@@ -151,5 +122,5 @@ def _has_work(step: core.JaxprEqn) -> bool:
 
 def _hides_work(jaxpr: core.Jaxpr) -> bool:
     """Whether there is something to replace inside a function with a custom derivative."""
-    custom = (step for step in jaxpr.eqns if step.primitive.name in _CUSTOM_DERIVATIVES)
+    custom = (step for step in jaxpr.eqns if step.primitive.name in CUSTOM_DERIVATIVES)
     return any(map(_has_work, custom)) or any(map(_hides_work, core.subjaxprs(jaxpr)))

@@ -13,6 +13,7 @@ import jax.numpy as jnp
 import numpy as np
 from jax import Array
 
+from jaxfault.engine.platform import for_cpu
 from jaxfault.engine.rewriting.axes import Axis, barrier
 
 _OF_SAMPLES = np.array(
@@ -37,7 +38,9 @@ def suits(axis: Axis, signal: Array) -> bool:
     precision = jax.config.values["jax_default_matmul_precision"]
     exact = signal.dtype == jnp.float32 and precision in (None, "highest")
     plain = (axis.taps, axis.stride, axis.upsampling, axis.dilation) == (3, 1, 1, 1)
-    return exact and plain and signal.shape[-1] >= _FEWEST_INPUTS and axis.outputs >= 4
+    # A GPU is short of memory traffic, which the mixing adds to, and not of arithmetic.
+    pays = for_cpu.value and signal.shape[-1] >= _FEWEST_INPUTS and axis.outputs >= 4
+    return bool(exact and plain and pays)
 
 
 def three_taps(axis: Axis, signal: Array, kernel: Array) -> Array:

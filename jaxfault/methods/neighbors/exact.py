@@ -6,61 +6,93 @@ minima come from a matrix product. A query for which its rounding may have hidde
 reference is searched again without it.
 """
 
-from typing import Literal
+from collections.abc import Sequence
+from functools import partial
+from typing import Any, Literal
 
 import jax
 import jax.numpy as jnp
 import numpy as np
 from jax import Array
+from jax.sharding import Mesh
 
 from jaxfault.common.arrays import Bools, Floats, Ints, padded_size
 from jaxfault.engine.compiling import Compiled
+from jaxfault.engine.device import current_compute
+from jaxfault.engine.lockstep import together
+from jaxfault.engine.stacks import each_fit, placed, stacked, within_memory
 
 Distance = Literal["euclidean", "manhattan", "chebyshev", "chi-square"]
 
 _TILE = 2048  # references whose distances to a block of queries fit a core's cache
-_QUERY_BLOCK = {"cpu": 128}
-_GPU_QUERY_BLOCK = 2048
+_QUERY_BLOCK = 128
+_STACK_QUERIES = 2**16  # of all a stack's fits, in one call
 _SPARE_GROUPS = 3  # so that a near tie seldom calls for a second search
 _FAR = 1e38
+
+_Problem = tuple[Floats, Floats]
+"""One fit's references and queries."""
 
 
 def exact_search(
     references: Floats, queries: Floats, k: int, distance: Distance = "euclidean"
 ) -> tuple[Floats, Ints]:
     """Distances and indices, (queries, k) each, nearest first."""
+    static = current_compute().mesh(), k, distance, references.shape[1]
+    return together(_search_each, static, (references, queries))
+
+
+def _search_each(
+    mesh: Mesh | None, k: int, distance: Distance, _width: int, problems: Sequence[_Problem]
+) -> list[tuple[Floats, Ints]]:
+    def scan(distance: Distance | None, problems: Sequence[_Problem]) -> list[Any]:
+        return within_memory(mesh, partial(_scan, mesh, k, distance, block), problems)
+
+    block = int(np.clip(_STACK_QUERIES // len(problems), 128, 2048)) if mesh else _QUERY_BLOCK
     if distance != "euclidean":
-        return _scan(references, queries, k, distance)[:2]
+        return [found[:2] for found in scan(distance, problems)]
     # Centred, the product's rounding error follows the spread of the points, not their size.
-    centre = references.mean(axis=0)
-    distances, indices, sure = _scan(references - centre, queries - centre, k, None)
-    if not sure.all():
-        distances[~sure], indices[~sure], _ = _scan(references, queries[~sure], k, distance)
-    return distances, indices
+    centres = [references.mean(axis=0) for references, _ in problems]
+    found = scan(None, [(r - c, q - c) for (r, q), c in zip(problems, centres, strict=True)])
+    if not all(sure.all() for *_, sure in found):
+        # The sure fits come along with no queries, so that the stack keeps its compiled width.
+        unsure = [(r, q[~own[2]]) for (r, q), own in zip(problems, found, strict=True)]
+        for (distances, indices, sure), again in zip(found, scan(distance, unsure), strict=True):
+            distances[~sure], indices[~sure], _ = again
+    return [each[:2] for each in found]
 
 
 def _scan(
-    references: Floats, queries: Floats, k: int, distance: Distance | None
-) -> tuple[Floats, Ints, Bools]:
+    mesh: Mesh | None, k: int, distance: Distance | None, block: int, problems: Sequence[_Problem]
+) -> list[tuple[Floats, Ints, Bools]]:
     """`_search` of each block of queries. No `distance` means Euclidean, ranked by the product."""
-    count, width = references.shape
-    capacity = padded_size(count) if count <= _TILE else -(-count // _TILE) * _TILE
-    # A last column holds what each reference adds to its rank, whatever the query.
-    points = np.zeros((capacity, width + 1), np.float32)
-    points[:count, :-1], points[count:, -1] = references, _FAR
-    if distance is None:
-        points[:count, -1] = np.einsum("nd,nd->n", references, references)
-    shared = jax.device_put(points), np.int32(count)
-    size = _QUERY_BLOCK.get(shared[0].device.platform, _GPU_QUERY_BLOCK)
-    padded = np.zeros((-(-len(queries) // size) * size, width), np.float32)
-    padded[: len(queries)] = queries
-    most = 5 if k <= 5 else 1 << (k - 1).bit_length()  # a sweep over k compiles few programs
-    search = Compiled(_search, (distance, most)).executable(*shared, padded[:size])
-    found = [search(*shared, block) for block in padded.reshape(-1, size, width)]
-    distances, indices, floors = (
-        np.concatenate(part)[: len(queries)] for part in zip(*found, strict=True)
-    )
-    return distances[:, :k], indices[:, :k], distances[:, k - 1] <= floors
+    most, longest = (max(map(len, side)) for side in zip(*problems, strict=True))
+    capacity = -(-most // _TILE) * _TILE if mesh or most > _TILE else padded_size(most)
+    width, fits = problems[0][0].shape[1], []
+    for references, queries in problems:
+        # A last column holds what each reference adds to its rank, whatever the query.
+        points, count = np.zeros((capacity, width + 1), np.float32), len(references)
+        points[:count, :-1], points[count:, -1] = references, _FAR
+        if distance is None:
+            points[:count, -1] = np.einsum("nd,nd->n", references, references)
+        padded = np.zeros((max(1, -(-longest // block)), block, width), np.float32)
+        padded.reshape(-1, width)[: len(queries)] = queries
+        fits.append(((points, np.int32(count)), padded))
+    own, blocks = stacked(mesh, fits)
+    own, blocks = placed(mesh, own), blocks.swapaxes(0, 1)
+    taken = 5 if k <= 5 else 1 << (k - 1).bit_length()  # a sweep over k compiles few programs
+    search = Compiled(_search_stack, (mesh, distance, taken)).executable(*own, blocks[0])
+    found = jax.device_get([search(*own, each) for each in blocks])
+    distances, indices, floors = (np.concatenate(part, axis=1) for part in zip(*found, strict=True))
+    columns = distances[..., :k], indices[..., :k], distances[..., k - 1] <= floors
+    return [
+        (near[: len(queries)], places[: len(queries)], sure[: len(queries)])
+        for (_, queries), near, places, sure in zip(problems, *columns, strict=False)
+    ]
+
+
+def _search_stack(mesh: Mesh | None, distance: Distance | None, k: int, *fits: Array) -> Any:
+    return each_fit(mesh, partial(_search, distance, k), (), fits)
 
 
 def _between(distance: Distance, left: Array, right: Array) -> Array:

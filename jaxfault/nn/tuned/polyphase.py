@@ -1,8 +1,9 @@
 """The auto-encoder's convolutions, which never build a signal at its full rate.
 
 Signals are laid out as in `rows`, with four neighbouring samples as four phases of one position.
-The wide layers take one phase at a time, which fits a core's cache where all four would not. The
-layers hold ordinary kernels, and pad as "same" does.
+On a CPU the wide layers take one phase at a time, which fits a core's cache where all four would
+not, and their gradients are written by hand. The layers hold ordinary kernels, and pad as "same"
+does.
 """
 
 from collections.abc import Iterable
@@ -11,8 +12,10 @@ from typing import Any, NamedTuple
 
 import jax
 import jax.numpy as jnp
+from flax import nnx
 from jax import Array
 
+from jaxfault.engine.platform import for_cpu
 from jaxfault.engine.rewriting.axes import barrier
 from jaxfault.nn.tuned.layers import Kernel
 from jaxfault.nn.tuned.rows import affine, padded, product, shifted, transposed, with_ones
@@ -36,7 +39,8 @@ class PooledConv(Kernel):
         taps, bias = (
             padded(w / PHASES, 0, spare) for w in (self.kernel[...][:, 0], self.bias[...])
         )
-        return _rectified_sum(*barrier((taps, bias, samples)))
+        layer = _rectified_sum if for_cpu.value else _rectified_sum.fun
+        return layer(*barrier((taps, bias, samples)))
 
 
 class NarrowingConv(Kernel):
@@ -77,7 +81,8 @@ class OutputConv(Kernel):
     """3 taps to one channel, from what `UpsampledConv` gives to phases at their usual places."""
 
     def __call__(self, signal: Upsampled, batch: int) -> Array:
-        products = _times_each_phase(barrier(self.kernel[...][:, :, 0]), signal)
+        times_phases = _times_each_phase if for_cpu.value else _times_all_phases
+        products = times_phases(barrier(self.kernel[...][:, :, 0]), signal)
         # The first two samples and the last two lie outside the signal.
         usual = [rows[:, :-batch] for rows in products[2:]] + [r[:, batch:] for r in products[:2]]
         for_next, own, for_previous = zip(*usual, strict=True)
@@ -123,6 +128,13 @@ def _rectified_sum_backward(saved: Any, cotangent: Array) -> Any:
 
 
 _rectified_sum.defvjp(lambda *given: (_rectified_sum(*given), given), _rectified_sum_backward)
+
+
+def _times_all_phases(matrix: Array, signal: Upsampled) -> list[Array]:
+    start, taps, change = signal
+    phases = nnx.relu(start[None] + taps.cumsum(axis=0) @ change)
+    # As sums, these fuse with the ReLU, whose output a product would need in memory.
+    return list(jnp.stack([(phases * row[None, :, None]).sum(axis=1) for row in matrix], axis=1))
 
 
 @jax.custom_vjp

@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
@@ -16,6 +16,7 @@ from jaxfault.common.stopwatch import Costs, measured
 from jaxfault.engine.device import Compute
 from jaxfault.engine.fits import Domains, Fitted, TrainingSet
 from jaxfault.engine.hardware import describe_hardware
+from jaxfault.engine.lockstep import in_lockstep
 from jaxfault.methods.pipeline import Prediction, fit_parts, predict
 from jaxfault.methods.verdicts.checks import check_windows, fit_checks
 from jaxfault.results.folder import RunFolder
@@ -68,12 +69,14 @@ def run_job(job: Job) -> None:
             trained = fit_parts([(fit.method, t) for fit, t in zip(fits, trainings, strict=True)])
         if not job.table.exists():  # each run's tables have names of their own, and end with it
             return
-        for fit, training, fitted in zip(fits, trainings, trained, strict=True):
-            own = stats[fit.train.rows]
-            fitted.weights |= fit_checks(fit.method, fitted, training.labels, own, fit.gain_probe)
+        finishing = []
+        for fit, fitted in zip(fits, trained, strict=True):
+            if fit.illustrated and fit.tests:
+                save_embedding(job.folder, fit, fitted, table)
             costs = shared.share(len(fits))
             costs.windows["training"] = fitted.train_windows
-            _finish(job, fit, fitted, table, stats, costs)
+            finishing.append(partial(_finish, job, fit, fitted, table, stats, costs))
+        in_lockstep(finishing, max(sum(len(tested) for _, tested in fit.tests) for fit in fits))
 
 
 def _labelled(
@@ -111,12 +114,12 @@ def _labels(fit: PlannedFit, windows: Windows) -> Ints:
 def _finish(
     job: Job, fit: PlannedFit, fitted: Fitted, table: Any, stats: SignalStats, costs: Costs
 ) -> None:
+    labels, own = _labels(fit, fit.train), stats[fit.train.rows]
+    fitted.weights |= fit_checks(fit.method, fitted, labels, own, fit.gain_probe)
     if not fit.tests:
         save_fit(job.folder.weights(fit.variants[0].key), fitted, {})
         _save_record(job, fit, fitted, fit.variants[0], [], stats, costs)
         return
-    if fit.illustrated:
-        save_embedding(job.folder, fit, fitted, table)
     by_name = [list(seeds) for _, seeds in groupby(fit.variants, key=lambda each: each.name)]
     sides = [windows for _, windows in fit.tests] + ([fit.validation] if fit.validation else [])
     rows, ends = np.concatenate([side.rows for side in sides]), np.cumsum([*map(len, sides)])
