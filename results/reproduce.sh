@@ -4,6 +4,7 @@
 set -euo pipefail
 
 ALL=mlcae-knn,pccnn,svm,cnn,cnn-mmd,cmd,mddan,mdian,spectrum-knn,random-knn,level-only
+OPEN=pccnn,pccnn[rejector=confidence],pccnn-conformal
 declare -A RUNS=(
     [cwru]="cwru --methods mlcae-knn --seeds 8"
     [cwru-approx]="cwru --methods mlcae-knn --seeds 8 --neighbors approx"
@@ -11,7 +12,14 @@ declare -A RUNS=(
     [uestc-methods]="uestc --methods $ALL --seeds 3"
     [uestc-10-epochs]="uestc --methods $ALL --seeds 3 --epochs 10"
     [transfer]="transfer --data runs/with-stand-ins"
-    [cwru-open-set]="cwru-open-set --methods pccnn,pccnn-conformal,pccnn-conformal[false_unknown_rate=0.05]"
+    [cwru-neighbors]="cwru-neighbors"
+    [cwru-inputs]="cwru-inputs"
+    [cwru-noise]="cwru-noise"
+    [hit-sm]="hit-sm"
+    [cwru-open-set]="cwru-open-set --methods $OPEN,pccnn-conformal[false_unknown_rate=0.05]"
+    [cwru-open-set-leaky]="cwru-open-set-leaky"
+    [hit-sm-open-set]="hit-sm-open-set --methods $OPEN,pccnn-conformal[rejector=conformal]"
+    [uestc-open-set]="uestc-open-set"
     [tpccnn-hit]="tpccnn-hit"
     [cwru-self-learning]="cwru-self-learning"
     [cwru-unseen-bearing]="cwru-unseen-bearing"

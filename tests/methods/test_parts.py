@@ -34,6 +34,7 @@ def test_a_preset_is_its_settings_and_a_part_brings_its_own():
         ("mlcae-knn[network=cnn,window=528]", "multiple of 256"),
         ("mlcae-knn[decision=own]", "trains no classifier"),
         ("pccnn[network=cnn,transfer=head]", "only the network pccnn"),
+        ("pccnn-conformal[inputs=waveform]", "reads spectra"),
     ],
 )
 def test_a_setting_that_cannot_work_is_refused(request_, words):

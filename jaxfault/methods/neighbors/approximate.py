@@ -9,7 +9,7 @@ from jaxfault.common.stopwatch import stage
 from jaxfault.methods.neighbors.exact import Distance, exact_search
 
 # Latent spaces are separate clusters, and queries from another condition fall between them. With
-# pynndescent's 30 edges and a search for k alone, 5% of CWRU's neighbours were missed.
+# pynndescent's 30 edges and a search for k alone, many of their neighbours are missed.
 _GRAPH_DEGREE = 60
 SEARCH_WIDTH = 0.2
 
