@@ -1,6 +1,9 @@
-"""The manual's WDCNN through `jaxfault run`, beside the same network in a plain Flax loop."""
+"""Scores on CWRU that must not depend on how the training is arranged."""
 
+import os
 import runpy
+import subprocess
+import sys
 
 import jax
 import numpy as np
@@ -60,3 +63,21 @@ def test_wdcnn_scores_as_in_a_plain_loop(tmp_path):
     plain = np.array([plain_accuracy(network, conditions, seed) for seed in range(SEEDS)])
     print(f"\nBy seed: jaxfault {ours.round(4)}, a plain loop {plain.round(4)}")
     assert abs(ours.mean() - plain.mean()) <= max(np.ptp(ours), np.ptp(plain))
+
+
+def test_stacks_on_virtual_devices_score_as_single_fits_do(tmp_path):
+    if not find_build("cwru", data_root(None), None):
+        pytest.skip("CWRU is not downloaded: see `jaxfault data get cwru`")
+    program = (
+        "import sys, jaxfault; jaxfault.run('cwru', methods='mlcae-knn', seeds=int(sys.argv[2]),"
+        "out=sys.argv[1], page=False, compute=jaxfault.Compute(device='cpu', stacked=True))"
+    )
+    command = [sys.executable, "-c", program, tmp_path / "stacked", str(SEEDS)]
+    subprocess.run(command, check=True, env=os.environ | {"JAX_NUM_CPU_DEVICES": "2"})
+    single = jaxfault.run("cwru", methods="mlcae-knn", seeds=SEEDS, out=tmp_path / "1", page=False)
+    one_by_one, stacked = (
+        run.scores.query("metric == 'accuracy'").groupby("seed").value.mean().to_numpy()
+        for run in (single, jaxfault.load_run(tmp_path / "stacked"))
+    )
+    print(f"\nBy seed: one by one {one_by_one.round(4)}, stacked {stacked.round(4)}")
+    assert abs(one_by_one.mean() - stacked.mean()) <= np.ptp(one_by_one)

@@ -11,6 +11,7 @@ from jaxfault.engine.batches import Examples
 from jaxfault.engine.device import Compute
 from jaxfault.engine.fits import TrainingSet
 from jaxfault.engine.loop import Loop
+from jaxfault.engine.platform import for_cpu
 from jaxfault.methods.lookup import built_in
 from jaxfault.windows.features import Features
 
@@ -37,8 +38,11 @@ def test_a_stacked_epoch_lowers_for_cuda_as_products_alone(name, settings, shape
     examples = jax.tree.map(lambda rows: np.stack([rows] * 8), one)
     state, fixed = jax.eval_shape(loop.start, examples.seed, examples.settings, {})
     arguments = state, fixed, examples, np.ones(8, bool), features.table, np.int32(0)
-    module = jax.export.export(jax.jit(loop.epoch), platforms=["cuda"])(*arguments).mlir_module()
+    with for_cpu(False):
+        exported = jax.export.export(jax.jit(loop.epoch), platforms=["cuda"])(*arguments)
+    module = exported.mlir_module()
     operations = set(re.findall(r"stablehlo\.(\w+)", module))
     assert "dot_general" in operations
     assert not operations & {"convolution", "select_and_scatter", "send", "recv", "all_reduce"}
+    assert "optimization_barrier" not in operations
     assert "callback" not in module

@@ -7,6 +7,7 @@ import pytest
 from flax import nnx
 
 from jaxfault.engine.compiling import Compiled
+from jaxfault.engine.platform import for_cpu
 from jaxfault.engine.rewriting.interpreter import rewritten_gradient
 from jaxfault.engine.weights import Blueprint, weights_of
 from jaxfault.methods.pccnn import Pccnn
@@ -45,8 +46,8 @@ def test_mlcae_has_the_stated_size(bins, parameters):
     assert sum(layout[name].size for name in blueprint.names(nnx.Param)) == parameters
 
 
-@pytest.mark.parametrize(("bins", "batch"), [(512, 32), (24, 3)])
-def test_mlcae_outputs_and_gradients_equal_the_plain_network(bins, batch):
+@pytest.mark.parametrize(("bins", "batch", "cpu"), [(512, 32, True), (24, 3, True), (24, 3, False)])
+def test_mlcae_outputs_and_gradients_equal_the_plain_network(bins, batch, cpu):
     fast = Blueprint(MlcaeKnn(), (bins,), 4)
     plain = Blueprint(Plain(lambda rngs: PlainMlcae(bins, rngs)), (bins,), 4)
     weights = random_weights(fast, bins)
@@ -60,7 +61,11 @@ def test_mlcae_outputs_and_gradients_equal_the_plain_network(bins, batch):
             errors = model.reconstruction_error(inputs)
             return errors @ jnp.arange(1.0, batch + 1), (errors, model.embed(inputs))
 
-        return Compiled(jax.grad(loss, argnums=(0, 1), has_aux=True), ())
+        def gradients(*arguments):
+            with for_cpu(cpu):
+                return jax.grad(loss, argnums=(0, 1), has_aux=True)(*arguments)
+
+        return Compiled(gradients, ())
 
     (for_weights, for_inputs), outputs = outcome(fast)(weights, inputs)
     assert all(np.abs(gradient).max() > 0 for gradient in for_weights.values())

@@ -13,7 +13,17 @@ CORES = jaxfault.Compute(device="cpu")
 def test_a_users_method_scores_the_same_alone_and_beside_others(tmp_path):
     manifest, settings = write_manifest(tmp_path / "rig"), {"epochs": 5, "compute": CORES}
     alone = run(manifest, tmp_path / "alone", [EXAMPLE], seeds=1, **settings)
+    heard = []
+
+    class Listener(jaxfault.Observer):
+        def epoch(self, epoch):
+            heard.append(epoch)
+
+    settings["observer"] = Listener()
     crowded = run(manifest, tmp_path / "crowded", ["level-only", EXAMPLE], seeds=3, **settings)
+    for fit in crowded.fits.query("method == 'band-mlp'").itertuples():
+        own = [each for each in heard if (each.tasks, each.seed) == (list(fit.tasks), fit.seed)]
+        assert [(each.number, each.losses["loss"]) for each in own] == [*enumerate(fit.losses, 1)]
     same = crowded.fits.query("method == 'band-mlp' and seed == 0")
     assert list(map(tuple, same.losses)) == list(map(tuple, alone.fits.losses))
     assert crowded.scores.query("method == 'band-mlp' and metric == 'accuracy'").value.mean() > 0.8

@@ -65,6 +65,9 @@ def test_the_folder_holds_sorted_scores_that_follow_from_its_predictions(manifes
     as_on_a_gpu = run(manifest, tmp_path / "stacked", ["mlcae-knn"], epochs=2, compute=stacked)
     alone = result.fits[result.fits.method == "mlcae-knn"]
     np.testing.assert_allclose(np.stack(as_on_a_gpu.fits.losses), np.stack(alone.losses), rtol=1e-3)
+    one_by_one, in_stacks = windows[windows.method == "mlcae-knn"], predictions(as_on_a_gpu)
+    assert np.mean(one_by_one.prediction.to_numpy() == in_stacks.prediction) > 0.98
+    np.testing.assert_allclose(in_stacks.novelty, one_by_one.novelty, atol=0.02)
 
 
 def test_more_seeds_or_another_method_train_only_what_is_new(manifest, tmp_path):
