@@ -140,7 +140,7 @@ class Loop:
             return losses[TOTAL], (losses, {name: updated[name] for name in state.statistics})
 
         step = partial(rewritten_gradient, loss_of, state.parameters, batch.mask)
-        narrow = jax.config.jax_default_matmul_precision == PRODUCTS.name
+        narrow = jax.config.values["jax_default_matmul_precision"] == PRODUCTS.name
         (_, left), gradient = in_bfloat16(step) if narrow else step()
         return left, gradient
 
