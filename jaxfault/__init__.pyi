@@ -8,6 +8,7 @@ from .data.recording import Recording as Recording
 from .diagnosis.checking import check_method as check_method
 from .diagnosis.estimator import FaultClassifier as FaultClassifier
 from .diagnosis.fitting import fit as fit
+from .diagnosis.kept import kept_model as kept_model
 from .diagnosis.learning import learn as learn
 from .diagnosis.model import Model as Model
 from .diagnosis.model import load_model as load_model

@@ -11,7 +11,7 @@ import typer
 import jaxfault
 from jaxfault.cli import options
 from jaxfault.cli.output import say, show_table
-from jaxfault.common.choices import Format, Search
+from jaxfault.common.choices import Format, Search, Side
 from jaxfault.common.errors import InputError
 from jaxfault.methods.catalog import METHODS
 from jaxfault.suites.catalog import suite_titles
@@ -23,9 +23,22 @@ def run(
     ],
     methods: Annotated[
         str | None,
-        typer.Option(metavar="A,B", help="Names, as in svm,mlcae-knn[k=7], or .py files."),
+        typer.Option(metavar="A,B", help="Names, as in 'svm,mlcae-knn[k=1|7]', or .py files."),
     ] = None,
     seeds: Annotated[int | None, typer.Option(metavar="N", help="Seeds 0 to N - 1.")] = None,
+    only: Annotated[
+        list[str] | None, typer.Option(metavar="A,B", help="Some tasks, as in 'C0->C3,C1->*'.")
+    ] = None,
+    tune: Annotated[
+        bool | None,
+        typer.Option("--tune/--no-tune", help="Choose among variants without test labels."),
+    ] = None,
+    labels: Annotated[
+        str | None, typer.Option(metavar="N,M", help="Also train on so many windows a class.")
+    ] = None,
+    labels_from: Annotated[
+        Side | None, typer.Option(help="Where those windows come from. [default: source]")
+    ] = None,
     epochs: options.Epochs = None,
     neighbors: Annotated[Search | None, typer.Option(help="auto takes the cheaper.")] = None,
     data: options.Data = None,
@@ -33,6 +46,9 @@ def run(
         Path | None, typer.Option(metavar="DIR", help="The run folder. [default: runs/SUITE]")
     ] = None,
     overwrite: options.Overwrite = False,
+    keep_models: Annotated[
+        bool, typer.Option("--keep-models", help="Save each fit, to load it from Python.")
+    ] = False,
     sample_rate: options.SampleRate = None,
     channel: options.Channel = None,
     device: options.DeviceOption = "auto",
@@ -73,11 +89,13 @@ def run(
     if cluster and not slurm:
         raise InputError("--partition, --gpus, --time, --tasks and --memory-gb need --slurm.")
     asked: dict[str, Any] = {
-        # Commas inside brackets part one method's settings.
-        "methods": None
-        if methods is None
-        else [m.strip() for m in re.split(r",(?![^\[]*\])", methods) if m.strip()],
+        "methods": _listed(methods),
         "seeds": seeds,
+        "only": _listed(",".join(only) if only else None),
+        "tune": tune,
+        "labels": _listed(labels),
+        "labels_from": labels_from,
+        "keep_models": keep_models,
         "epochs": epochs,
         "neighbors": neighbors,
         "data": data,
@@ -105,6 +123,13 @@ def run(
     if failures := result.record.invocations[-1].fits_failed:
         say(f"{failures} fits failed. The same command tries them again.")
         raise typer.Exit(1)
+
+
+def _listed(text: str | None) -> list[str] | None:
+    """Commas inside brackets part one method's settings, and not the list."""
+    if text is None:
+        return None
+    return [each.strip() for each in re.split(r",(?![^\[]*\])", text) if each.strip()]
 
 
 def _show_forecast(forecast: Any) -> None:

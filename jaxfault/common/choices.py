@@ -5,4 +5,5 @@ from typing import Literal
 Device = Literal["auto", "cpu", "gpu"]
 Precision = Literal["float32", "tf32", "bfloat16"]
 Search = Literal["auto", "exact", "approx"]
+Side = Literal["source", "target"]
 Format = Literal["table", "markdown", "latex", "html"]

@@ -5,10 +5,10 @@ from dataclasses import dataclass, replace
 from statistics import fmean
 
 from jaxfault.data.recording import Recording
-from jaxfault.diagnosis.model import HeldOutEstimate
 from jaxfault.protocols.folds import BLOCKS_OF_ROWS, cross_validate, units_of
 from jaxfault.protocols.leakage import check_leakage, copy_across
 from jaxfault.protocols.task import Task
+from jaxfault.results.model_facts import HeldOutEstimate
 from jaxfault.results.record import FitRecord
 from jaxfault.running.planning.corpus import Corpus
 from jaxfault.windows.tiling import why_no_window

@@ -3,9 +3,6 @@
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
-
-from pydantic import BaseModel
 
 from jaxfault.common.errors import InputError
 from jaxfault.data.recording import Recording
@@ -15,34 +12,8 @@ from jaxfault.methods.catalog import METHODS
 from jaxfault.methods.lookup import built_in
 from jaxfault.methods.verdicts.checks import FEATURELESS, RMS_LIMITS, checks_without_levels
 from jaxfault.report.tables.table import counted
+from jaxfault.results.model_facts import HeldOutEstimate, ModelFacts
 from jaxfault.results.model_file import load_fit, save_fit
-from jaxfault.results.record import DataRecord
-
-
-class HeldOutEstimate(BaseModel):
-    """How the method did on recordings held out from fits like this one."""
-
-    scores: dict[str, float]
-    """Means over the folds; empty if the recordings could not be split."""
-    split: str
-    """How they were split, or why they could not be."""
-    shares: list[str]
-    subject: str = ""
-    """What it is an estimate of, and of what it is none."""
-
-
-class ModelFacts(BaseModel):
-    method: str
-    version: int = 1
-    settings: dict[str, Any]
-    sample_rate: float | None
-    """The rate that recordings are brought to; None for a method that takes any."""
-    data: list[DataRecord]
-    trained_on: list[int] | None = None
-    """Checksums by which to know its recordings again, and those of the models that it started
-    from. None if one of those models did not keep them."""
-    estimate: HeldOutEstimate
-    versions: dict[str, str]
 
 
 @dataclass(frozen=True, eq=False)

@@ -6,7 +6,7 @@ from tempfile import TemporaryDirectory
 
 from jaxfault.common.errors import InputError
 from jaxfault.diagnosis.held_out import Folds, folds_of
-from jaxfault.diagnosis.model import Model, ModelFacts
+from jaxfault.diagnosis.model import Model
 from jaxfault.engine.device import Compute
 from jaxfault.engine.hardware import package_versions
 from jaxfault.methods.base import Method
@@ -15,6 +15,7 @@ from jaxfault.methods.mistakes import located
 from jaxfault.protocols.leakage import fingerprint_checksums
 from jaxfault.protocols.task import Split
 from jaxfault.results.folder import RunFolder
+from jaxfault.results.model_facts import ModelFacts
 from jaxfault.results.model_file import load_fit
 from jaxfault.running.executing.placement import carry_out
 from jaxfault.running.observer import Observer

@@ -1,17 +1,20 @@
-"""What every protocol has: thinning, a noise sweep, and a check on its classes."""
+"""What every protocol has: thinning, a noise sweep, a label budget, and a check on its classes."""
 
 from abc import abstractmethod
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
-from typing import ClassVar
+from typing import ClassVar, Self
 
+from pydantic import PositiveInt, model_validator
+
+from jaxfault.common.choices import Side
 from jaxfault.common.errors import InputError
 from jaxfault.common.settings import Settings
 from jaxfault.data.recording import Recording
-from jaxfault.protocols.folds import cross_validate, grouped_by
-from jaxfault.protocols.task import Span, Split, Task
-
-_VALIDATION_FOLDS = 5
+from jaxfault.protocols.budgets import budgeted
+from jaxfault.protocols.folds import grouped_by
+from jaxfault.protocols.held_out import for_validation
+from jaxfault.protocols.task import Task
 
 
 class Protocol(Settings):
@@ -24,6 +27,10 @@ class Protocol(Settings):
     """Also test each fit with white noise added, at each of these signal-to-noise ratios."""
     validation: bool = False
     """Keep one fold of each source out of training, to judge settings by."""
+    labels: tuple[PositiveInt, ...] = ()
+    """Also run each task with only so many labelled windows of each class."""
+    labels_from: Side = "source"
+    """The source's are all that a method then has; the target's join the whole source."""
 
     @abstractmethod
     def description(self) -> str:
@@ -33,7 +40,11 @@ class Protocol(Settings):
     def split(self, recordings: Sequence[Recording]) -> Iterator[Task]: ...
 
     def tasks(self, recordings: Sequence[Recording]) -> list[Task]:
-        tasks = [self._thinned(task) for task in self.split(recordings)]
+        tasks = [replace(self._thinned(task), origin=task.name) for task in self.split(recordings)]
+        if counts := sorted(set(self.labels)):
+            tasks += [
+                each for t in tasks for each in budgeted(t, recordings, counts, self.labels_from)
+            ]
         if self.validation:
             tasks = [_with_validation(task, recordings) for task in tasks]
         for task in tasks:
@@ -42,6 +53,7 @@ class Protocol(Settings):
             replace(task, name=f"{task.name} at {snr:g} dB", test=replace(task.test, snr_db=snr))
             for snr in dict.fromkeys(self.snr_db)
             for task in tasks
+            if not task.labels
         ]
         return tasks + noisy
 
@@ -53,29 +65,17 @@ class Protocol(Settings):
             pretrain=task.pretrain and replace(task.pretrain, balanced=self.balanced),
         )
 
+    @model_validator(mode="after")
+    def _has_labels_to_take(self) -> Self:
+        if "labels_from" in self.model_fields_set and not self.labels:
+            raise ValueError("labels_from needs labels, as in labels = [1, 5, 20]")
+        return self
+
 
 def _with_validation(task: Task, recordings: Sequence[Recording]) -> Task:
-    """Each class gives up bearings if it has several, or else conditions, recordings or time."""
-    if task.train.few:
-        raise InputError("Self-learning has too few examples to spare. Leave out `validation`.")
-    sources = task.train.recordings
-    *_, fold = cross_validate([recordings[index] for index in sources], _VALIDATION_FOLDS)
-
-    def within(side: Split) -> Split:
-        spans = (
-            Span(
-                whole.recording, *(whole.start + x * (whole.stop - whole.start) for x in piece[1:])
-            )
-            for whole in task.train.spans
-            for piece in side.spans
-            if sources[piece.recording] == whole.recording
-        )
-        return replace(task.train, spans=tuple(spans))
-
-    note = (
-        f"{task.note} The source is split for validation{fold.note.removeprefix('Split')}".strip()
-    )
-    return replace(task, train=within(fold.train), validation=within(fold.test), note=note)
+    train, validation, how = for_validation(task.train, recordings)
+    note = f"{task.note} The source is split for validation {how}.".strip()
+    return replace(task, train=train, validation=validation, note=note)
 
 
 def _check_classes(task: Task, recordings: Sequence[Recording]) -> None:

@@ -4,6 +4,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass, field, replace
 from typing import NamedTuple
 
+from jaxfault.common.choices import Side
+
 
 class Span(NamedTuple):
     """A stretch of one recording, in shares of its length, so that it holds at any rate."""
@@ -11,6 +13,13 @@ class Span(NamedTuple):
     recording: int
     start: float = 0.0
     stop: float = 1.0
+
+
+class Budget(NamedTuple):
+    """Some of a split's spans, which give only so many windows of each class between them."""
+
+    windows: int
+    spans: tuple[Span, ...]
 
 
 @dataclass(frozen=True)
@@ -26,6 +35,12 @@ class Split:
     """Keep the windows whose fixed random number lies in this range: the leaky split."""
     snr_db: float | None = None
     """Add white noise at this signal-to-noise ratio."""
+    budget: Budget | None = None
+
+    def __repr__(self) -> str:
+        """The keys of saved fits are made from this, so it shows a budget only if there is one."""
+        shown = (f"{key}={value!r}" for key, value in vars(self).items())
+        return f"Split({', '.join(shown).removesuffix(', budget=None')})"
 
     @classmethod
     def whole(cls, recordings: Iterable[int]) -> "Split":
@@ -57,3 +72,7 @@ class Task:
     """What a reader must know about how this task was split."""
     validation: Split | None = field(default=None, repr=False)
     """Taken out of the source side, to judge a method by without any test label."""
+    labels: tuple[Side, int] | None = field(default=None, repr=False)
+    """Under a label budget, the side that gives the labelled windows, and how many a class."""
+    origin: str = field(default="", repr=False)
+    """The name of the task that this one is, or repeats with noise or under a budget."""

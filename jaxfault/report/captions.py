@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Sequence
 
 from jaxfault.report.tables.table import Context, counted, sentences
-from jaxfault.results.record import DataRecord, PartRecord, TaskRecord, family
+from jaxfault.results.record import DataRecord, PartRecord, TaskRecord, family, is_choice
 from jaxfault.results.statistics import LEAST_SPARE_RECORDINGS
 
 ADAPTS, DEVELOPED, SEEDS_ONLY, INCOMPLETE = "*", "†", "‡", "§"
@@ -37,6 +37,7 @@ def context(part: PartRecord, tasks: Sequence[TaskRecord]) -> Context:
         f"Protocol: {part.protocol}. {part.description}",
         *dict.fromkeys(task.note for task in tasks),
         f"{seeds}. Selection: {rules}.",
+        *dict.fromkeys(method.validation_split for _, method in methods),
         shares,
         data,
         f"Credit: {' '.join(credits)}" if credits else "",
@@ -63,9 +64,9 @@ def _by_method(facts: dict[str, str]) -> str:
         return next(iter(facts.values()))
     of_family: dict[str, set[str]] = {}
     for name, fact in facts.items():
-        of_family.setdefault(family(name), set()).add(fact)
+        of_family.setdefault(name if is_choice(name) else family(name), set()).add(fact)
     holders: dict[str, dict[str, None]] = {}
     for name, fact in facts.items():
-        stem = family(name)
+        stem = name if is_choice(name) else family(name)
         holders.setdefault(fact, {})[stem if len(of_family[stem]) == 1 else name] = None
     return "; ".join(f"{fact} ({', '.join(names)})" for fact, names in holders.items())

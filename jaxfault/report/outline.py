@@ -8,6 +8,7 @@ from jaxfault.report.tables import scores
 from jaxfault.report.tables.costs import health, throughput, training_time
 from jaxfault.report.tables.table import BLANK, Context, Section, Table, sentences
 from jaxfault.report.tables.trends import trends
+from jaxfault.report.tables.tuning import choices
 from jaxfault.results.run import Run
 
 
@@ -31,6 +32,7 @@ def _tables(study: Study) -> Iterator[Table]:
     if study.methods and not study.is_learning:
         lead = scores.by_method if several else scores.one_method_by_task
         yield from (lead(study, metric) for metric in study.leads)
+    yield from choices(study)
     yield from (trend.table(study) for trend in trends(study))
     if any(study.grids.has(method, "accuracy") for method in study.methods):
         yield scores.other_scores(study)

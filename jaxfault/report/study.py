@@ -3,12 +3,15 @@
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import filterfalse
 
 import numpy as np
 
 from jaxfault.report.captions import ADAPTS, DEVELOPED, INCOMPLETE, SEEDS_ONLY, context, legend
-from jaxfault.report.tables.table import BLANK, Context, Table, percent
-from jaxfault.results.record import PartRecord, TaskRecord, family
+from jaxfault.report.tables.table import BLANK, Context, Table, percent, sentences
+from jaxfault.report.variants import variants_warning
+from jaxfault.results.coverage import comparable
+from jaxfault.results.record import PartRecord, TaskRecord, family, is_choice
 from jaxfault.results.run import Run
 from jaxfault.results.score_grids import ScoreGrids
 from jaxfault.results.statistics import Estimate, estimate
@@ -44,20 +47,20 @@ class Study:
 
     @cached_property
     def tasks(self) -> Tasks:
-        """Those without added noise, which alone count in a mean."""
-        return [task for task in self.all_tasks if task.snr_db is None]
+        """Those without added noise or a label budget, which alone count in a mean."""
+        return [task for task in self.all_tasks if task.snr_db is None and not task.labels]
 
     @cached_property
     def sweeps(self) -> dict[str, list[str]]:
         """The methods that have too many variants to list, with those variants."""
         families: dict[str, list[str]] = {}
-        for method in self.part.methods:
+        for method in filterfalse(is_choice, self.part.methods):
             families.setdefault(family(method), []).append(method)
         return {name: v for name, v in families.items() if len(v) > _MOST_LISTED_VARIANTS}
 
     @cached_property
     def methods(self) -> list[str]:
-        return [method for method in self.part.methods if family(method) not in self.sweeps]
+        return [m for m in self.part.methods if is_choice(m) or family(m) not in self.sweeps]
 
     @cached_property
     def illustrated(self) -> list[str]:
@@ -80,8 +83,7 @@ class Study:
             return ["known_accuracy", "unknown_accuracy"]
         if self.is_learning:
             return ["old_accuracy", "new_accuracy"]
-        unseen = self.part.protocol in ("unseen-bearing", "unseen-machine")
-        return ["balanced_accuracy" if unseen else "accuracy"]
+        return [self.part.lead_metric]
 
     @cached_property
     def companions(self) -> list[str]:
@@ -144,22 +146,29 @@ class Study:
         ends_in_mean: bool = False,
     ) -> Table:
         marks = legend([title, *columns, *(cell for row in rows for cell in row)])
+        note = sentences(note, variants_warning(self.part, [*columns, *(row[0] for row in rows)]))
         return Table(title, columns, rows, note, self.context, marks, ends_in_mean)
 
 
 def studies(run: Run) -> Iterator[Study]:
     """One for each part or, where a part transfers between machines, for each direction."""
-    for part in run.record.parts:
-        whole = Study(
-            run, part, ScoreGrids(run, part), part.name, part.title or part.name, part.tasks
-        )
-        if part.protocol != "machine-transfer":
+    for whole in _alike_in_tasks(run):
+        if whole.part.protocol != "machine-transfer":
             yield whole
             continue
-        for name in dict.fromkeys(map(direction, part.tasks)):
-            tasks = [task for task in part.tasks if direction(task) == name]
+        for name in dict.fromkeys(map(direction, whole.all_tasks)):
+            tasks = [task for task in whole.all_tasks if direction(task) == name]
             title = f"{whole.title}: {name}"
-            yield replace(whole, name=f"{part.name} {name}", title=title, all_tasks=tasks)
+            yield replace(whole, name=f"{whole.name} {name}", title=title, all_tasks=tasks)
+
+
+def _alike_in_tasks(run: Run) -> Iterator[Study]:
+    """Where `only` has given methods different tasks, each set of tasks stands by itself."""
+    for whole in run.record.parts:
+        for number, (part, tasks) in enumerate(comparable(whole), 1):
+            name = f"{part.name} {number}" if number > 1 else part.name
+            some = f" ({len(tasks)} of the tasks)" * (tasks != part.tasks)
+            yield Study(run, part, ScoreGrids(run, part), name, (part.title or name) + some, tasks)
 
 
 def direction(task: TaskRecord) -> str:

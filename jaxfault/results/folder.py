@@ -36,6 +36,13 @@ class RunFolder:
     def weights(self, key: str) -> Path:
         return self.path / "fits" / f"{key}.safetensors"
 
+    def has_model(self, key: str) -> bool:
+        """Whether this fit is finished, and its model kept."""
+        with suppress(FileNotFoundError, ValidationError):
+            model = FitRecord.model_validate_json(self.record(key).read_bytes()).model
+            return self.weights(model).exists()
+        return False
+
     def predictions(self, key: str) -> Path:
         return self.path / "predictions" / f"{key}.parquet"
 

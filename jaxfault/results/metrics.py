@@ -48,6 +48,14 @@ def score_verdicts(
     return scores
 
 
+def score_validation(truth: Ints, probabilities: Floats) -> dict[str, float]:
+    """By top class. Brier's score, halved to lie from 0 to 1, parts methods that tie on those."""
+    errors = probabilities - np.eye(probabilities.shape[1])[truth]
+    scores = _agreement(truth, probabilities.argmax(axis=1))
+    scores["brier_score"] = float(np.mean(np.sum(errors**2, axis=1)) / 2)
+    return {f"validation_{name}": value for name, value in scores.items()}
+
+
 def auroc(positive: Bools, score: Floats) -> float:
     """The chance that a positive scores above a negative, with ties counting half."""
     negatives = np.sort(score[~positive])

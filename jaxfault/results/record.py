@@ -5,11 +5,17 @@ from typing import Any, Literal
 from pydantic import BaseModel, model_validator
 
 FORMAT = 1
+TUNED, ORACLE = "tuned", "oracle"
 
 
 def family(variant: str) -> str:
     """The method that a variant such as "mlcae-knn[k=7]" is of."""
     return variant.partition("[")[0]
+
+
+def is_choice(method: str) -> bool:
+    """Whether it stands for a choice among variants, as "cnn[tuned]" does."""
+    return method.endswith((f"[{TUNED}]", f"[{ORACLE}]"))
 
 
 class DataRecord(BaseModel):
@@ -35,6 +41,18 @@ class TaskRecord(BaseModel):
     new: tuple[str, int] | None
     """In self-learning, the new class and the number of its examples."""
     snr_db: float | None
+    labels: tuple[str, int] | None = None
+    """Under a label budget, the side that gives the labelled windows, and how many a class."""
+
+
+class Choice(BaseModel):
+    """The variant that a tuned method or its oracle stands for, on one task."""
+
+    variant: str
+    score: float
+    """The mean over seeds that won: on the validation split or, for the oracle, on the test."""
+    tied: int
+    """How many variants have that score, this one included."""
 
 
 class MethodRecord(BaseModel):
@@ -49,6 +67,12 @@ class MethodRecord(BaseModel):
     selection: str
     pretrained: bool
     """Whether its fits start from a fit to other data."""
+    seeds_by_task: dict[str, int] | None = None
+    """Its tasks and their seeds, unless it ran on every task of the part with all `seeds`."""
+    validation_split: str = ""
+    """How sources were split for it, in a sentence, where the protocol does not split them."""
+    choices: dict[str, Choice] = {}
+    """By task, for a tuned method or its oracle."""
 
     @model_validator(mode="before")
     @classmethod
@@ -76,6 +100,19 @@ class PartRecord(BaseModel):
     """Rates from 0 to 1 by metric, method and task, or "source->target" for those tasks' mean."""
     recording_rule: str = "the verdict of most of its windows"
     """What the scores by recording count. The default is the rule of runs that state none."""
+
+    @property
+    def lead_metric(self) -> str:
+        """The one by which methods are ranked on a closed set."""
+        unseen = self.protocol in ("unseen-bearing", "unseen-machine")
+        return "balanced_accuracy" if unseen else "accuracy"
+
+    def seeds_of(self, method: str) -> dict[str, int]:
+        """By task, for those that it ran on."""
+        record = self.methods[method]
+        if record.seeds_by_task is None:
+            return {task.name: record.seeds for task in self.tasks}
+        return record.seeds_by_task
 
 
 class Invocation(BaseModel):
@@ -152,5 +189,13 @@ class FitRecord(BaseModel):
     """By task and metric."""
     counts: list[tuple[str, str, str, str, bool, int]]
     """Task, recording, label, top class, whether rejected, and the number of such windows."""
+    model: str = ""
+    """The key of its model's file, if that was kept."""
 
     model_config = {"ser_json_inf_nan": "constants"}
+
+    def on(self, tasks: list[str]) -> "FitRecord":
+        """As if it had been tested on these alone."""
+        scores = {task: self.scores[task] for task in tasks}
+        counts = [row for row in self.counts if row[0] in scores]
+        return self.model_copy(update={"tasks": tasks, "scores": scores, "counts": counts})

@@ -56,6 +56,17 @@ class Run:
         """A row a fit, as `FitRecord`, with columns such as `seconds.training` for its tables."""
         return self._table("fits.parquet", pd.read_parquet)
 
+    @cached_property
+    def choices(self) -> pd.DataFrame:
+        """method, task, variant, score, tied: what each tuned method and each oracle stands for."""
+        rows = [
+            {"method": name, "task": task, **dict(choice)}
+            for part in self.record.parts
+            for name, method in part.methods.items()
+            for task, choice in method.choices.items()
+        ]
+        return pd.DataFrame(rows, columns=["method", "task", "variant", "score", "tied"])
+
     def artifacts(self, name: str) -> list[Path]:
         """The Parquet files in predictions/ or embeddings/, or examples.parquet, if it has any."""
         place = self.path / name
@@ -102,13 +113,16 @@ def load_run(path: str | Path) -> Run:
         ) from None
 
 
-def save_run(path: Path, record: RunRecord, fits: Sequence[FitRecord]) -> Run:
+def save_run(
+    path: Path, record: RunRecord, fits: Sequence[FitRecord], chosen: Sequence[FitRecord] = ()
+) -> Run:
+    """`chosen` are scores that tuned methods borrow from their variants, and no further fits."""
     fits = sorted(
         fits, key=lambda fit: (fit.part, fit.method, fit.training_set, fit.seed, fit.tasks)
     )
     scores = [
         (fit.method, as_text(task), fit.seed, metric, value)
-        for fit in fits
+        for fit in (*fits, *chosen)
         for task, metrics in fit.scores.items()
         for metric, value in metrics.items()
     ]
@@ -117,7 +131,7 @@ def save_run(path: Path, record: RunRecord, fits: Sequence[FitRecord]) -> Run:
     if not (file.exists() and file.read_bytes() == text.encode()):
         (path / "report.html").unlink(missing_ok=True)  # a page must never outlive its scores
         write_text(file, text)
-    counts = [(fit.method, fit.seed, *row) for fit in fits for row in fit.counts]
+    counts = [(fit.method, fit.seed, *row) for fit in (*fits, *chosen) for row in fit.counts]
     stories = [fit.model_dump(exclude={"scores", "counts"}) for fit in fits]
     for name, frame in (
         ("counts.parquet", pd.DataFrame(counts, columns=_COUNT_COLUMNS)),

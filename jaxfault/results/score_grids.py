@@ -58,7 +58,8 @@ class ScoreGrids:
         return all(size.max() <= 1.1 * size[size > 0].min() for size in sizes)
 
     def _own(self, frame: pd.DataFrame) -> pd.DataFrame:
-        return frame[frame.task.isin(list(self._column))]
+        seeds = frame.method.map({name: m.seeds for name, m in self._part.methods.items()})
+        return frame[frame.task.isin(list(self._column)) & (frame.seed < seeds)]
 
     def _tally(self, method: str) -> Floats:
         """Right windows and all windows, by task and recording, summed over seeds."""

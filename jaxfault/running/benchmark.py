@@ -27,7 +27,8 @@ def run(request: Request) -> Run:
     # The page's libraries take a second to import, which can pass while the last fits train.
     meanwhile = partial(import_module, "jaxfault.report.formats.page") if request.page else None
     with folder.claimed(prepared.identity, request.overwrite, observer.say):
-        waiting, earlier = unfinished(plan, folder), folder.finished_keys()
+        waiting = unfinished(plan, folder)
+        due = {variant.key for fit in waiting for variant in fit.waiting(folder)}
         with measured() as features:
             failures = carry_out(plan, folder, compute, observer, request.placement, meanwhile)
         finished, failed = folder.finished_fits(), len(unfinished(plan, folder))
@@ -39,9 +40,7 @@ def run(request: Request) -> Run:
             fits_failed=failed,
             fits_reused=len(plan.fits) - len(waiting),
             train_windows=sum(
-                fit.windows.get("training", 0)
-                for key, fit in finished.items()
-                if key not in earlier
+                finished[k].windows.get("training", 0) for k in due & finished.keys()
             ),
         )
         save_examples(folder, prepared.experiments)

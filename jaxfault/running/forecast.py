@@ -57,7 +57,7 @@ def forecast(request: Request) -> Forecast:
     return Forecast(
         downloads=[],
         folder=folder.path,
-        tasks=[task.name for part in prepared.parts for task in part.tasks],
+        tasks=prepared.tasks,
         fits=len(plan.fits),
         finished=len(plan.fits) - len(waiting),
         workers=workers,

@@ -1,12 +1,15 @@
 """From the fits in a run folder to its summary files."""
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Sequence
 
 from jaxfault.common.stopwatch import Costs
 from jaxfault.engine.hardware import package_versions
+from jaxfault.results.coverage import covered, joined
 from jaxfault.results.folder import RunFolder
 from jaxfault.results.record import Failure, FitRecord, Invocation, PartRecord, RunRecord
 from jaxfault.results.run import Run, load_run, save_run
+from jaxfault.results.tuning import with_choices
+from jaxfault.results.validation import with_trial_scores
 from jaxfault.suites.loading import Suite
 
 
@@ -14,23 +17,18 @@ def gather(
     folder: RunFolder,
     suite: Suite,
     parts: list[PartRecord],
-    finished: Iterable[FitRecord],
+    finished: Collection[FitRecord],
     precision: str,
     features: Costs,
     failures: Sequence[Failure],
     invocation: Invocation,
 ) -> Run:
-    """Summarise this call's methods and seeds, with those that earlier calls finished."""
+    """Summarise this call's methods, tasks and seeds, with those that earlier calls finished."""
     earlier = load_run(folder.path).record if (folder.path / "run.json").exists() else None
-    for old, part in zip(earlier.parts if earlier else [], parts, strict=False):
-        for name, method in old.methods.items():
-            if name not in part.methods or part.methods[name].seeds < method.seeds:
-                part.methods[name] = method
-        part.methods = {name: part.methods[name] for name in old.methods | part.methods}
-    seeds = {(part.name, name): m.seeds for part in parts for name, m in part.methods.items()}
-    fits = [
-        fit for fit in finished if not fit.tasks or fit.seed < seeds.get((fit.part, fit.method), 0)
-    ]
+    before = {part.name: part for part in earlier.parts} if earlier else {}
+    parts = [whole for part in parts if (whole := joined(before.get(part.name), part)).tasks]
+    fits = list(covered(parts, with_trial_scores(finished)))
+    tuned = [with_choices(part, fits) for part in parts]
     failed = {each.key: each for each in [*(earlier.failures if earlier else []), *failures]}
     costs = Costs()
     costs.add(features)
@@ -44,7 +42,7 @@ def gather(
     record = RunRecord(
         name=suite.name,
         title=suite.file.title or suite.name,
-        parts=parts,
+        parts=[part for part, _ in tuned],
         versions=package_versions(),
         hardware=_hardware(fits),
         precision=precision,
@@ -54,7 +52,7 @@ def gather(
         failures=[each for key, each in failed.items() if not folder.record(key).exists()],
         invocations=[*(earlier.invocations if earlier else []), invocation],
     )
-    return save_run(folder.path, record, fits)
+    return save_run(folder.path, record, fits, [fit for _, own in tuned for fit in own])
 
 
 def _hardware(fits: Sequence[FitRecord]) -> list[str]:

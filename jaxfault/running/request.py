@@ -5,9 +5,9 @@ from dataclasses import KW_ONLY, dataclass
 from functools import wraps
 from inspect import signature
 from pathlib import Path
-from typing import TYPE_CHECKING, ParamSpec, TypeVar
+from typing import TYPE_CHECKING, Any, ParamSpec, TypeVar
 
-from jaxfault.common.choices import Search
+from jaxfault.common.choices import Search, Side
 from jaxfault.engine.device import Compute
 from jaxfault.running.observer import Observer
 from jaxfault.suites.variants import MethodRequest
@@ -27,6 +27,11 @@ class Request:
         suite: A built-in suite's name, a suite's TOML file, a manifest or a folder of recordings.
         methods: Names such as "mlcae-knn[k=7]", method files, classes or instances.
         seeds: Run with seeds 0 to this, less one.
+        only: Some of the suite's tasks, by name or by pattern: "C0->C3", ["C0->*", "C1->C2"].
+        tune: Choose among each method's variants on a validation split of the source, and report
+            the choice as METHOD[tuned], beside METHOD[oracle], which picks by test labels.
+        labels: Also run each task with only so many labelled windows of each class.
+        labels_from: "source" or "target".
         epochs: For every method that trains in epochs.
         neighbors: "exact", "approx" or "auto", for every method that votes.
         data: The folder of public data sets.
@@ -34,6 +39,7 @@ class Request:
         sample_rate: In Hz, for a manifest's files that state none.
         channel: For a manifest's rows that name none.
         overwrite: Replace the run that the folder holds.
+        keep_models: Save each fit, for `kept_model`.
         page: Whether to draw report.html.
         compute: The device and the precision.
         placement: `Slurm(...)`, to train on a cluster.
@@ -45,6 +51,10 @@ class Request:
     _: KW_ONLY
     methods: MethodRequest | Sequence[MethodRequest] | None = None
     seeds: int | None = None
+    only: str | Sequence[str] | None = None
+    tune: bool | None = None
+    labels: Sequence[int] | None = None
+    labels_from: Side | None = None
     epochs: int | None = None
     neighbors: Search | None = None
     data: str | Path | None = None
@@ -52,11 +62,17 @@ class Request:
     sample_rate: float | None = None
     channel: str | None = None
     overwrite: bool = False
+    keep_models: bool = False
     page: bool = True
     compute: Compute | None = None
     placement: "Placement | None" = None
     observer: Observer | None = None
     command: str = "jaxfault.run"
+
+    def budget(self) -> dict[str, Any]:
+        """The protocol's keys that it replaces."""
+        asked = {"labels": self.labels, "labels_from": self.labels_from}
+        return {key: value for key, value in asked.items() if value is not None}
 
     def resolved_compute(self) -> Compute:
         compute = self.compute or Compute()

@@ -9,6 +9,7 @@ from jaxfault.data.spec import DataSpec
 from jaxfault.methods.catalog import DEFAULT_METHOD
 from jaxfault.protocols.bearings import Grouped, UnseenBearing
 from jaxfault.protocols.conditions import ConditionTransfer, UnseenCondition, UnseenMachine
+from jaxfault.protocols.named import NamedTransfer
 from jaxfault.protocols.within import (
     LeakyOpenSet,
     MachineTransfer,
@@ -19,6 +20,7 @@ from jaxfault.protocols.within import (
 
 AnyProtocol = Annotated[
     ConditionTransfer
+    | NamedTransfer
     | UnseenCondition
     | UnseenBearing
     | UnseenMachine
@@ -45,6 +47,8 @@ class SuiteFile(Settings):
     title: str = ""
     methods: tuple[str, ...] = Field((DEFAULT_METHOD,), min_length=1)
     seeds: int = Field(3, ge=1, le=MOST_SEEDS)
+    tune: bool = False
+    """Choose among each method's variants on a validation split of the source."""
     include: tuple[str, ...] = ()
     """Other suites, run as parts of this one with its methods and seeds."""
     data: tuple[DataSpec, ...] = ()

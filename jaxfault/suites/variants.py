@@ -19,7 +19,8 @@ from jaxfault.suites.loading import Suite
 from jaxfault.suites.schema import SuiteFile
 
 MethodRequest = str | Path | type[Method] | Method
-"""A name, a name with settings as in "mlcae-knn[k=7]", a user's file, a class or an instance."""
+"""A name, a name with settings as in "mlcae-knn[k=7]" or "mlcae-knn[k=1|5]", a user's file, a
+class or an instance."""
 
 Choice = tuple[type[Method], dict[str, Any]]
 
@@ -111,7 +112,11 @@ def _choices(request: MethodRequest, named: Callable[[str], list[type[Method]]])
     if isinstance(request, type):
         return [(request, {})]
     name, settings = _parsed(str(request))
-    return [(method, settings) for method in named(name)]
+    lists = [[value.strip() for value in values.split("|")] for values in settings.values()]
+    if math.prod(map(len, lists)) > _MOST_VARIANTS:
+        raise InputError(f"{name} has over {_MOST_VARIANTS} variants. Sweep fewer.")
+    points = [dict(zip(settings, point, strict=True)) for point in product(*lists)]
+    return [(method, point) for method in named(name) for point in points]
 
 
 def _parsed(request: str) -> tuple[str, dict[str, Any]]:
@@ -119,7 +124,10 @@ def _parsed(request: str) -> tuple[str, dict[str, Any]]:
     parsed = _NAME.fullmatch(request)
     pairs = [pair.split("=") for pair in parsed[2].split(",")] if parsed and parsed[2] else []
     if not parsed or any(len(pair) != 2 for pair in pairs):
-        raise InputError(f"{request!r} is no method. Write one as svm or as mlcae-knn[k=7].")
+        raise InputError(
+            f"{request!r} is no method. Write one as svm or as mlcae-knn[k=7], and a sweep as "
+            "mlcae-knn[k=1|5|15]."
+        )
     return parsed[1], {key.strip(): value.strip() for key, value in pairs}
 
 

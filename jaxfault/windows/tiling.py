@@ -55,22 +55,37 @@ def tile(
     columns = [np.concatenate(column) for column in zip(*pieces, strict=True)]
     windows = Windows(*columns, rows=np.arange(len(columns[0])))  # type: ignore[misc]
     labels = np.array([recording.label for recording in recordings])[windows.recording]
-    rows = {str(label): np.flatnonzero(labels == label) for label in np.unique(labels)}
-    smallest = min(map(len, rows.values()))
-    counts = {label: smallest if split.balanced else len(rows[label]) for label in rows}
-    if split.few:
-        label, count = split.few
-        if count > len(rows[label]):
-            raise InputError(
-                f"{count} examples of {label!r} were asked for, but it has only "
-                f"{len(rows[label])} training windows. Ask for fewer."
-            )
-        counts[label] = count
-    kept = [rows[label][evenly(len(rows[label]), count)] for label, count in counts.items()]
+    rationed = set(split.budget.spans if split.budget else ())
+    scarce = np.repeat([span in rationed for span in split.spans], [len(p[0]) for p in pieces])
+    plenty, few = _rows_by_label(labels, ~scarce), _rows_by_label(labels, scarce)
+    smallest = min(map(len, plenty.values()), default=0)
+    kept = [
+        _examples(label, rows, split.few[1])
+        if split.few and label == split.few[0]
+        else rows[evenly(len(rows), smallest if split.balanced else len(rows))]
+        for label, rows in plenty.items()
+    ]
+    if split.budget:
+        kept += [_examples(label, rows, split.budget.windows) for label, rows in few.items()]
     chosen = np.sort(np.concatenate(kept))
     windows = windows[chosen]
     calibration, reference = usable_roles(labels[chosen], windows.calibration, windows.reference)
     return replace(windows, calibration=calibration, reference=reference)
+
+
+def _rows_by_label(labels: Any, among: Bools) -> dict[str, Ints]:
+    return {
+        str(each): np.flatnonzero(among & (labels == each)) for each in np.unique(labels[among])
+    }
+
+
+def _examples(label: str, rows: Ints, count: int) -> Ints:
+    if count > len(rows):
+        raise InputError(
+            f"{count} examples of {label!r} were asked for, but it has only {len(rows)} training "
+            "windows to take them from. Ask for fewer."
+        )
+    return rows[evenly(len(rows), count)]
 
 
 def evenly(total: int, count: int) -> Ints:

@@ -20,10 +20,11 @@ from jaxfault.engine.hardware import describe_hardware
 from jaxfault.methods.pipeline import Prediction, fit_parts, predict
 from jaxfault.methods.verdicts.checks import check_windows, fit_checks
 from jaxfault.results.folder import RunFolder
-from jaxfault.results.metrics import score_verdicts, score_windows
+from jaxfault.results.metrics import score_validation, score_verdicts, score_windows
 from jaxfault.results.model_file import load_fit, save_fit
 from jaxfault.results.record import FitRecord
 from jaxfault.running.executing.artifacts import save_embedding, save_predictions
+from jaxfault.running.executing.keeping import keep_model
 from jaxfault.running.planning.fits import PlannedFit, Variant
 from jaxfault.windows.feature_table import read_stats
 from jaxfault.windows.features import Features
@@ -122,6 +123,7 @@ def _finish(
         return
     if fit.illustrated:
         save_embedding(job.folder, fit, fitted, table)
+    waiting, model = fit.waiting(job.folder), keep_model(job.folder, fit, fitted)
     by_name = [list(seeds) for _, seeds in groupby(fit.variants, key=lambda each: each.name)]
     sides = [windows for _, windows in fit.tests] + ([fit.validation] if fit.validation else [])
     rows, ends = np.concatenate([side.rows for side in sides]), np.cumsum([*map(len, sides)])
@@ -133,13 +135,12 @@ def _finish(
         by_task = [answer[start:end] for start, end in pairwise([0, *ends])]
         validated = {}
         if fit.validation:
-            right = by_task.pop().top == _labels(fit, fit.validation)
-            validated = {"validation_accuracy": float(right.mean())}
+            validated = score_validation(_labels(fit, fit.validation), by_task.pop().probabilities)
         by_task = [replace(each, metrics={**each.metrics, **validated}) for each in by_task]
         for variant in seeds:
-            if not job.folder.record(variant.key).exists():
+            if variant in waiting:
                 save_predictions(job.folder, fit, variant, by_task)
-                _save_record(job, fit, fitted, variant, by_task, stats, costs)
+                _save_record(job, fit, fitted, variant, by_task, stats, costs, model)
                 costs = Costs()  # booked once, to the first record that it led to
 
 
@@ -151,6 +152,7 @@ def _save_record(
     answers: list[Prediction],
     stats: SignalStats,
     costs: Costs,
+    model: str = "",
 ) -> None:
     scores, counts = {}, []
     for (task, tested), answer in zip(fit.tests, answers, strict=True):
@@ -184,5 +186,6 @@ def _save_record(
         windows=costs.windows,
         scores=scores,
         counts=counts,
+        model=model,
     )
     write_text(job.folder.record(variant.key), record.model_dump_json())

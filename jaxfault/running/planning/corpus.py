@@ -11,6 +11,7 @@ from jaxfault.common.errors import InputError
 from jaxfault.data.recording import PrecutWindow, Provenance, Recording
 from jaxfault.data.rig import simulate_rig
 from jaxfault.data.spec import DataSpec
+from jaxfault.protocols.held_out import Parted, for_validation
 from jaxfault.protocols.leakage import find_copies, fingerprints
 from jaxfault.protocols.task import Split
 from jaxfault.results.record import DataRecord
@@ -55,6 +56,7 @@ class Corpus:
     data: list[DataRecord] = field(default_factory=list)
     hops: dict[str, int] = field(default_factory=dict)
     """By machine, where its table sets one."""
+    _parted: dict[Split, Parted] = field(default_factory=dict)
 
     def add(
         self, provenance: Provenance, recordings: Iterator[Recording], rate: float | None
@@ -80,6 +82,11 @@ class Corpus:
 
     def classes(self, split: Split) -> tuple[str, ...]:
         return tuple(sorted({self.recordings[index].label for index in split.recordings}))
+
+    def for_validation(self, source: Split) -> Parted:
+        if source not in self._parted:
+            self._parted[source] = for_validation(source, self.recordings)
+        return self._parted[source]
 
     def seen_by(self, view: View) -> list[Recording]:
         return self._at_one_rate if view.needs_one_rate else self.recordings

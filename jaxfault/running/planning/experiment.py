@@ -1,6 +1,7 @@
 """One part of a suite made concrete: its recordings, its checked tasks and its methods."""
 
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
@@ -23,6 +24,12 @@ def method_digest(method: Method) -> str:
     return digest(method.name, code_version(type(method)), sorted(method.settings().items()))
 
 
+def rivals(methods: Mapping[str, Method]) -> set[str]:
+    """The variants of each method that has several."""
+    sizes = Counter(method.name for method in methods.values())
+    return {name for name, method in methods.items() if sizes[method.name] > 1}
+
+
 @dataclass(eq=False)
 class Experiment:
     suite: Suite
@@ -30,19 +37,32 @@ class Experiment:
     protocol: Protocol
     tasks: list[Task]
     methods: dict[str, Method]
+    tuned: set[str]
+    """The variants among which a validation split chooses."""
 
     @classmethod
     def of(
-        cls, suite: Suite, corpus: Corpus, choices: Sequence[Choice], overrides: Mapping[str, Any]
+        cls,
+        suite: Suite,
+        corpus: Corpus,
+        choices: Sequence[Choice],
+        overrides: Mapping[str, Any],
+        budget: Mapping[str, Any],
+        tune: bool,
     ) -> "Experiment":
+        """`overrides` go to the methods, and `budget` to the protocol."""
         conditions = {recording.condition for recording in corpus.recordings}
         protocol = suite.file.protocol or (
             ConditionTransfer() if len(conditions) > 1 else Grouped()
         )
+        if budget:
+            own = protocol.model_dump(exclude_unset=True)
+            protocol = protocol.checked(own | dict(budget), "--labels")
         methods = variants(suite, choices, overrides, corpus.samples_per_turn)
-        return cls(suite, corpus, protocol, protocol.tasks(corpus.recordings), methods)
+        tuned = rivals(methods) if tune else set()
+        return cls(suite, corpus, protocol, protocol.tasks(corpus.recordings), methods, tuned)
 
-    def record(self, seeds: int) -> PartRecord:
+    def record(self, seeds: int, only: Container[str]) -> PartRecord:
         """What run.json says of it. Making this runs the leakage check on every task."""
         file = self.suite.file
         # A score on stand-ins must never be set beside a paper's.
@@ -60,10 +80,7 @@ class Experiment:
             },
             data=self.corpus.data,
             tasks=[self._task_record(task) for task in self.tasks],
-            methods={
-                name: _method_record(method, seeds, file.data)
-                for name, method in self.methods.items()
-            },
+            methods={name: self._method_record(name, seeds, only) for name in self.methods},
             recording_rule=RULE,
             published_note=published.note if published else "",
             published={
@@ -89,18 +106,33 @@ class Experiment:
             hidden=task.hidden,
             new=task.train.few,
             snr_db=task.test.snr_db,
+            labels=task.labels,
         )
 
+    def _method_record(self, name: str, seeds: int, only: Container[str]) -> MethodRecord:
+        method, tasks = self.methods[name], [task for task in self.tasks if task.name in only]
+        here = [spec.name for spec in self.suite.file.data if spec.is_among(method.developed_on)]
+        return MethodRecord(
+            settings=method.settings(),
+            version=code_version(type(method)),
+            seeds=seeds,
+            seeds_by_task={task.name: seeds for task in tasks},
+            seeded=method.seeded,
+            adapts=method.sees_target(),
+            pretrained=method.pretraining() is not None,
+            developed_on=list(dict.fromkeys([*method.developed_on, *here])),
+            selection=method.selection_rule(),
+            validation_split=self._validation_split(name, tasks),
+        )
 
-def _method_record(method: Method, seeds: int, data: Sequence[DataSpec]) -> MethodRecord:
-    here = [spec.name for spec in data if spec.is_among(method.developed_on)]
-    return MethodRecord(
-        settings=method.settings(),
-        version=code_version(type(method)),
-        seeds=seeds,
-        seeded=method.seeded,
-        adapts=method.sees_target(),
-        pretrained=method.pretraining() is not None,
-        developed_on=list(dict.fromkeys([*method.developed_on, *here])),
-        selection=method.selection_rule(),
-    )
+    def _validation_split(self, name: str, tasks: Sequence[Task]) -> str:
+        stops = self.methods[name].needs_validation()
+        if self.protocol.validation or not (stops or name in self.tuned):
+            return ""
+        ways = " or ".join(dict.fromkeys(self.corpus.for_validation(t.train).how for t in tasks))
+        if stops:
+            return f"To stop early, a method keeps part of its source out of training, {ways}."
+        return (
+            f"Variants are compared on part of each source, held out {ways}, and then trained "
+            "again on all of it for the test."
+        )

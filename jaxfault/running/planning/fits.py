@@ -5,9 +5,12 @@ from typing import NamedTuple
 
 from jaxfault.common.arrays import Floats
 from jaxfault.engine.fits import Fitted
+from jaxfault.engine.hardware import package_versions
 from jaxfault.methods.base import Method
 from jaxfault.protocols.task import Task
 from jaxfault.results.folder import RunFolder
+from jaxfault.results.model_facts import HeldOutEstimate, ModelFacts
+from jaxfault.running.planning.corpus import Corpus
 from jaxfault.windows.tiling import Windows
 
 
@@ -45,9 +48,33 @@ class PlannedFit:
     """Or the finished fit that it starts from."""
     illustrated: bool
     """Whether to keep some of its embedding for the report."""
+    model_facts: ModelFacts | None = None
+    """Given if a fit that is tested is also to be kept as a model."""
+
+    def waiting(self, folder: RunFolder) -> list[Variant]:
+        """The variants that lack a record, or the very model that their record was scored with."""
+        if self.model_facts:
+            return [variant for variant in self.variants if not folder.has_model(variant.key)]
+        return [variant for variant in self.variants if not folder.record(variant.key).exists()]
 
     def is_finished(self, folder: RunFolder) -> bool:
-        return all(folder.record(variant.key).exists() for variant in self.variants)
+        return not self.waiting(folder)
 
     def can_start(self, folder: RunFolder) -> bool:
         return self.pretrained is None or folder.weights(self.pretrained).exists()
+
+
+def kept_facts(corpus: Corpus, method: Method, task: Task) -> ModelFacts:
+    """What the model of a fit for this task says of itself."""
+    view = method.view()
+    rate = corpus.seen_by(view)[task.train.spans[0].recording].sample_rate
+    why = f"It was kept from a run of {corpus.name}, which has its scores."
+    return ModelFacts(
+        method=method.name,
+        version=method.version,
+        settings=method.settings(),
+        sample_rate=rate if view.needs_one_rate else None,
+        data=corpus.data,
+        estimate=HeldOutEstimate(scores={}, split=why, shares=[]),
+        versions=package_versions(),
+    )

@@ -1,7 +1,7 @@
 """Which fits a run needs. Tasks that share a training set, and variants that differ only in
 their decision, share one."""
 
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Container, Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from secrets import token_hex
@@ -11,9 +11,10 @@ from jaxfault.engine.fits import Fitted
 from jaxfault.methods.base import Method
 from jaxfault.methods.mistakes import located
 from jaxfault.protocols.task import Split, Task
+from jaxfault.results.validation import trial_name
 from jaxfault.running.planning.corpus import Corpus, digest
 from jaxfault.running.planning.experiment import method_digest
-from jaxfault.running.planning.fits import PlannedFit, Variant
+from jaxfault.running.planning.fits import PlannedFit, Variant, kept_facts
 from jaxfault.windows.feature_table import FeatureTable
 from jaxfault.windows.tiling import Windows
 from jaxfault.windows.views import View
@@ -40,21 +41,37 @@ class Plan:
         methods: Mapping[str, Method],
         tasks: Sequence[Task],
         seeds: Sequence[int],
+        only: Container[str] | None = None,
+        tuned: Container[str] = (),
+        keep_models: bool = False,
     ) -> None:
+        """Plan the fits that serve `only` these tasks, and a trial of each `tuned` variant.
+
+        A fit is tested on all the tasks that it serves, so that it is the full run's very fit.
+        """
         sharing: dict[Method, dict[str, Method]] = {}
         for name, method in methods.items():
             sharing.setdefault(method.as_fitted(), {})[name] = method
         for method, named in sharing.items():
             for number, tests in enumerate(_by_fit(method, tasks)):
+                if only is not None and not any(task.name in only for task in tests):
+                    continue
+                first, rivals = tests[0], {n: m for n, m in named.items() if n in tuned}
                 # A method that draws nothing at random is fitted once, for all the seeds.
                 for group in [[s] for s in seeds] if method.seeded else [seeds]:
-                    start = self._pretraining(corpus, method, tests[0], group[0])
-                    fit = self._planned(corpus, named, tests[0].train, tests, group, start)
-                    self._add(replace(fit, illustrated=number == fit.seed == 0))
+                    start = self._pretraining(corpus, method, first, group[0])
+                    fit = self._planned(corpus, named, first.train, tests, group, start, first)
+                    facts = kept_facts(corpus, method, first) if keep_models else None
+                    self._add(replace(fit, illustrated=number == fit.seed == 0, model_facts=facts))
+                    if rivals and fit.validation is None:
+                        trial = _trial(corpus, first)
+                        self._add(
+                            self._planned(corpus, rivals, trial.train, [trial], group, start, first)
+                        )
 
     def add_kept(self, corpus: Corpus, method: Method, train: Split, seed: int) -> str:
         """Plan a fit that is saved, not tested. Returns the key of its weights."""
-        return self._add(self._planned(corpus, {method.name: method}, train, [], [seed], None))
+        return self._add(self._planned(corpus, {method.name: method}, train, [], [seed]))
 
     def _add(self, fit: PlannedFit) -> str:
         self._fits.setdefault(fit.variants[0].key, fit)
@@ -83,10 +100,14 @@ class Plan:
         train: Split,
         tasks: Sequence[Task],
         seeds: Sequence[int],
-        pretrained: str | None,
+        pretrained: str | None = None,
+        aim: Task | None = None,
     ) -> PlannedFit:
+        """`aim` is the task whose target an adapting method sees."""
         method = next(iter(named.values())).as_fitted()
         part, validation = corpus.name, tasks[0].validation if tasks else None
+        if validation is None and method.needs_validation():
+            train, validation, _ = corpus.for_validation(train)
         with located(type(method)):
             table_name = self._table_for(corpus, method.view())
 
@@ -105,7 +126,7 @@ class Plan:
             recordings=corpus.listing,
             train=windows(train),
             validation=None if validation is None else windows(validation),
-            target=windows(_unlabelled(tasks[0])) if method.sees_target() else None,
+            target=windows(_unlabelled(aim)) if aim and method.sees_target() else None,
             tests=tuple((task, windows(task.test)) for task in tasks),
             variants=tuple(
                 Variant(
@@ -119,6 +140,12 @@ class Plan:
             gain_probe=self.tables[table_name].gain_probe(windows(train)),
             illustrated=False,
         )
+
+
+def _trial(corpus: Corpus, task: Task) -> Task:
+    """A fit to most of the task's source, which is scored on the rest and never on its target."""
+    train, held, _ = corpus.for_validation(task.train)
+    return Task(trial_name(task.name), task.source, task.source, train, held, validation=held)
 
 
 def _unlabelled(task: Task) -> Split:

@@ -11,8 +11,9 @@ from jaxfault.results.folder import RunFolder, default_folder
 from jaxfault.results.identity import Identity
 from jaxfault.results.record import PartRecord
 from jaxfault.running.observer import Observer
+from jaxfault.running.planning.choosing_tasks import chosen_tasks
 from jaxfault.running.planning.corpus import Sources, digest, load_corpus
-from jaxfault.running.planning.experiment import Experiment, method_digest
+from jaxfault.running.planning.experiment import Experiment, method_digest, rivals
 from jaxfault.running.planning.plan import Plan
 from jaxfault.running.request import Request
 from jaxfault.suites.loading import Suite, load_suite
@@ -27,6 +28,8 @@ class Prepared:
     suite: Suite
     experiments: list[Experiment]
     parts: list[PartRecord]
+    tasks: list[str]
+    """Those that were asked for."""
     plan: Plan
     compute: Compute
     identity: Identity
@@ -41,25 +44,42 @@ def prepare(request: Request) -> Prepared:
     asked = {"epochs": request.epochs, "neighbors": request.neighbors}
     overrides = {key: value for key, value in asked.items() if value is not None}
     choices = choose(suite, request.methods)
-    for part in suite.parts:  # so that a bad setting is refused before any data is fetched
-        variants(part, choices, overrides)
+    # Here, so that a bad setting is refused before any data is fetched.
+    swept = [rivals(variants(part, choices, overrides)) for part in suite.parts]
+    if request.tune and not any(swept):
+        raise InputError(
+            "--tune chooses among a method's variants, and no method here has several. Name "
+            "them as in --methods 'cnn[learning_rate=0.001|0.003]', or in a [sweep] table."
+        )
+    tune = suite.file.tune if request.tune is None else request.tune
     sources = Sources(request.data, request.sample_rate, request.channel)
     sources.check_they_apply(suite)
     observer = request.observer or Observer()
     experiments = [
-        Experiment.of(part, load_corpus(part, sources, observer.say), choices, overrides)
+        Experiment.of(part, corpus, choices, overrides, request.budget(), tune)
         for part in suite.parts
+        for corpus in [load_corpus(part, sources, observer.say)]
     ]
     _name_tasks_apart(experiments)
-    parts = [experiment.record(seeds) for experiment in experiments]
+    only = chosen_tasks(experiments, request.only)
+    parts = [experiment.record(seeds, only) for experiment in experiments]
     plan = Plan()
-    for experiment in experiments:
-        plan.add_tasks(experiment.corpus, experiment.methods, experiment.tasks, range(seeds))
+    for each in experiments:
+        plan.add_tasks(
+            each.corpus,
+            each.methods,
+            each.tasks,
+            range(seeds),
+            only,
+            each.tuned,
+            request.keep_models,
+        )
+    tasks = [task.name for part in parts for task in part.tasks if task.name in only]
     identity = _identity(experiments, compute)
     # Unnamed, the folder to overwrite is this data's own, not another's of the same name.
     sought = Identity(run={"its data": identity.run["its data"]}) if request.overwrite else identity
     folder = RunFolder(Path(request.out)) if request.out else default_folder(suite.name, sought)
-    return Prepared(suite, experiments, parts, plan, compute, identity, folder)
+    return Prepared(suite, experiments, parts, tasks, plan, compute, identity, folder)
 
 
 def _identity(experiments: Sequence[Experiment], compute: Compute) -> Identity:
