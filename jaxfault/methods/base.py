@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 from pydantic import Field, PositiveInt
 
 from jaxfault.common.arrays import Floats
+from jaxfault.common.errors import InputError
 from jaxfault.engine.fits import Fitted, TrainingSet
 from jaxfault.methods.mistakes import checked_rows
 from jaxfault.methods.parts import Composed
@@ -82,6 +83,10 @@ class Method(Composed):
         """This method, set to go on from a fit of `earlier` in that `way`; None if it cannot."""
         return None
 
+    def trained_network(self, fitted: Fitted) -> Any:
+        """The Flax module with this fit's weights, in evaluation mode."""
+        raise InputError(f"{self.name} trains no Flax network. Choose a method that does.")
+
     def embed_as_trained(self, fitted: Fitted, training: TrainingSet) -> Floats:
         """The training windows' embedding, with the augmentation that training adds, if any."""
         return self.embed(fitted, training.features)
@@ -104,6 +109,10 @@ class Method(Composed):
 
     def sees_target(self) -> bool:
         return self.adapts
+
+    def needs_validation(self) -> bool:
+        """Whether fitting reads the training set's `validation`."""
+        return False
 
     def traced_settings(self) -> dict[str, float]:
         """Those that compiled code takes as inputs, so that a sweep over them shares it."""

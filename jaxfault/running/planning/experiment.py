@@ -5,7 +5,6 @@ from collections.abc import Container, Mapping, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from jaxfault.data.spec import DataSpec
 from jaxfault.methods.base import Method
 from jaxfault.methods.verdicts.recordings import RULE
 from jaxfault.methods.versions import code_version
