@@ -25,13 +25,14 @@ def hold_out(side: Split, recordings: Sequence[Recording], most_folds: int) -> P
     *_, fold = cross_validate([recordings[index] for index in members], most_folds)
 
     def within(part: Split) -> Split:
+        # A recording's stretches on one side of the last fold adjoin, and windows may cross them.
+        pieces: dict[int, tuple[float, float]] = {}
+        for index, start, stop in part.spans:
+            pieces[members[index]] = pieces.get(members[index], (start,))[0], stop
         spans = (
-            Span(
-                whole.recording, *(whole.start + x * (whole.stop - whole.start) for x in piece[1:])
-            )
-            for whole in side.spans
-            for piece in part.spans
-            if members[piece.recording] == whole.recording
+            Span(index, *(start + share * (stop - start) for share in pieces[index]))
+            for index, start, stop in side.spans
+            if index in pieces
         )
         return replace(side, spans=tuple(spans))
 

@@ -57,7 +57,7 @@ def with_choices(part: PartRecord, fits: Iterable[FitRecord]) -> tuple[PartRecor
 
 
 def _rules(lead: str, variants: int) -> dict[str, tuple[dict[str, int], str]]:
-    """For each, the metrics that rank the variants, each with its sign, and its words for captions."""
+    """For each, the metrics that rank the variants, with their signs, and words for captions."""
     best = f"for each task, the best of {variants} variants by mean {lead.replace('_', ' ')}"
     honest = {f"validation_{lead}": 1, "validation_accuracy": 1, "validation_brier_score": -1}
     return {

@@ -64,8 +64,9 @@ def test_an_adapting_method_is_fitted_for_the_chosen_targets_alone(manifest):
 
 
 def test_a_suite_names_its_sources_and_targets(manifest):
-    transfers = '[{source = ["S1700", "S1750"], target = "S1800"}, {source = "S1800", target = "S1700", name = "back"}]'
-    suite = suite_with(manifest, f'kind = "named-transfer"\ntransfers = {transfers}')
+    both = '{source = ["S1700", "S1750"], target = "S1800"}'
+    back = '{source = "S1800", target = "S1700", name = "back"}'
+    suite = suite_with(manifest, f'kind = "named-transfer"\ntransfers = [{both}, {back}]')
     (experiment,) = prepare(Request(suite, methods="level-only")).experiments
     conditions = np.array([recording.condition for recording in experiment.corpus.recordings])
     assert {

@@ -10,11 +10,13 @@ from scipy.special import softmax
 
 import jaxfault
 from jaxfault import InputError
+from jaxfault.methods.files import methods_in_file
+from jaxfault.methods.lookup import built_in
 from tests.manifests import write_manifest
 
 pytestmark = pytest.mark.usefixtures("in_process")
 
-EXAMPLE = Path(__file__).parents[2] / "docs" / "examples" / "saliency.py"
+EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 TASK = "S1750->S1800"
 
 
@@ -38,16 +40,19 @@ def saved_probabilities(result, method):
     return np.stack(own.probabilities)
 
 
-def test_a_kept_network_gives_the_runs_answers_and_its_saliency(manifest):
-    method = "cnn[stop_on=validation,window=256]"
-    result = run(manifest, method, epochs=3, keep_models=True)
+@pytest.mark.parametrize("name", ["band-mlp", pytest.param("cnn", marks=pytest.mark.slow)])
+def test_a_kept_network_gives_the_runs_answers_and_its_saliency(manifest, name):
+    own = methods_in_file(EXAMPLES / "band_mlp.py")
+    kind = own[0] if name == "band-mlp" else built_in(name)
+    result = run(manifest, kind(stop_on="validation", window=256), epochs=3, keep_models=True)
+    (method,) = set(result.scores.method)
     assert len(result.fits.validation_losses[0]) == 3
-    model, recording = jaxfault.kept_model(result.path), inner_fault(manifest)
+    model, recording = jaxfault.kept_model(result.path, own_methods=own), inner_fault(manifest)
     network, features = model.network(), model.features(recording)
     logits = network.head(model.embed(features))
     np.testing.assert_allclose(softmax(logits, 1), saved_probabilities(result, method), atol=1e-5)
 
-    found = runpy.run_path(str(EXAMPLE))["saliency"](model, recording, "inner")
+    found = runpy.run_path(str(EXAMPLES / "saliency.py"))["saliency"](model, recording, "inner")
     peak, nudge = found.argmax(), 1e-3
     moved = features.copy()
     moved[:, peak] *= 1 + nudge
