@@ -199,6 +199,8 @@ class FitRecord(BaseModel):
 
     def on(self, tasks: list[str]) -> "FitRecord":
         """As if it had been tested on these alone."""
+        if tasks == self.tasks:
+            return self
         scores = {task: self.scores[task] for task in tasks}
         counts = [row for row in self.counts if row[0] in scores]
         return self.model_copy(update={"tasks": tasks, "scores": scores, "counts": counts})

@@ -57,11 +57,11 @@ class Plan:
                 if only is not None and not any(task.name in only for task in tests):
                     continue
                 first, rivals = tests[0], {n: m for n, m in named.items() if n in tuned}
+                facts = kept_facts(corpus, method, first) if keep_models else None
                 # A method that draws nothing at random is fitted once, for all the seeds.
                 for group in [[s] for s in seeds] if method.seeded else [seeds]:
                     start = self._pretraining(corpus, method, first, group[0])
                     fit = self._planned(corpus, named, first.train, tests, group, start, first)
-                    facts = kept_facts(corpus, method, first) if keep_models else None
                     self._add(replace(fit, illustrated=number == fit.seed == 0, model_facts=facts))
                     if rivals and fit.validation is None:
                         trial = _trial(corpus, first)
