@@ -1,10 +1,15 @@
 """Some of a suite's tasks, tasks that a suite names, and label budgets."""
 
+from unittest.mock import patch
+
 import numpy as np
 import pytest
+from typer.testing import CliRunner
 
 import jaxfault
 from jaxfault import InputError
+from jaxfault.cli import app
+from jaxfault.protocols.task import Split
 from jaxfault.report.outline import outline
 from jaxfault.running.planning.preparation import prepare
 from jaxfault.running.request import Request
@@ -61,6 +66,32 @@ def test_an_adapting_method_is_fitted_for_the_chosen_targets_alone(manifest):
     prepared = prepare(Request(suite, methods="cnn-mmd", seeds=1, only=[TASK, "S1750->*"]))
     assert len(prepared.plan.fits) == 3
     assert f"{TASK} at 0 dB" in prepared.tasks
+
+
+def test_only_reaches_into_included_suites(manifest, tmp_path):
+    for name in "ab":
+        (tmp_path / f"{name}.toml").write_text(f"[[data]]\nmanifest = '{manifest}'")
+    (both := tmp_path / "both.toml").write_text('include = ["a.toml", "b.toml"]')
+    for only, parts in (f"b/{TASK}", "b"), (TASK, "ab"):
+        result = run(both, tmp_path / "run", only=only)
+        assert [part.name for part in result.record.parts] == list(parts)
+        assert set(result.scores.task) == {f"{part}/{TASK}" for part in parts}
+
+
+def test_the_command_takes_lists(manifest):
+    options = f"--only {TASK},S1750->* --labels 1,2 --seeds 1 --keep-models".split()
+    with patch("jaxfault.run", side_effect=InputError) as called:
+        CliRunner().invoke(app, ["run", str(manifest), *options])
+    asked = {key: called.call_args.kwargs[key] for key in ("only", "labels", "keep_models")}
+    prepared = prepare(Request(manifest, methods="level-only", **asked))
+    assert len(prepared.tasks) == 3 * 3
+    assert all(fit.model_facts for fit in prepared.plan.fits)
+
+
+def test_a_split_without_a_budget_keeps_the_text_that_saved_fits_are_keyed_by():
+    spans = "(Span(recording=0, start=0.0, stop=1.0),)"
+    before = f"Split(spans={spans}, balanced=False, few=None, lottery=None, snr_db=None)"
+    assert repr(Split.whole([0])) == before
 
 
 def test_a_suite_names_its_sources_and_targets(manifest):

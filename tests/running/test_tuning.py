@@ -7,6 +7,8 @@ import pytest
 import jaxfault
 from jaxfault import InputError
 from jaxfault.methods.presets import LevelOnly
+from jaxfault.running.planning.preparation import prepare
+from jaxfault.running.request import Request
 from tests.manifests import read_rows, save_rows, write_manifest
 from tests.report.made_up_runs import table_of
 
@@ -101,6 +103,16 @@ def test_a_trial_is_scored_on_source_windows_that_it_did_not_train_on(manifest, 
     assert trial.start.min() == 0.8 * 12_000
     score = result.scores.query("method == 'level-only[k=3]' and metric == 'validation_accuracy'")
     assert list(score.value) == [(trial.label == trial.prediction).mean()]
+
+
+def test_an_adapting_variant_has_a_trial_for_each_target_and_sees_it_there(tmp_path):
+    manifest = write_manifest(tmp_path, speeds=(1700, 1750, 1800))
+    asked = Request(manifest, methods="cnn-mmd[penalty=1|2]", seeds=1, tune=True, only="S1700->*")
+    fits = prepare(asked).plan.fits
+    assert len(fits) == 2 * 2 * 2
+    for fit, trial in zip(fits[::2], fits[1::2], strict=True):
+        assert trial.target is fit.target
+        assert {*trial.validation.recording, *trial.train.recording} == {*fit.train.recording}
 
 
 def test_ties_go_to_the_better_brier_score_and_then_to_the_first(manifest, tmp_path):

@@ -101,9 +101,9 @@ def _labels(study: Study, metric: str) -> Trend:
         "Means over tasks and seeds. The labelled windows are spread evenly, and are the same for "
         "every seed. Every row is tested on the same windows. No other table counts these fits."
     )
-    title = f"{METRICS[metric]} (%) against labelled windows from the {side}"
+    title = f"{METRICS[metric]} (%) against labelled windows a class, from the {side}"
     shown = context(study.part, [task for task, _, count in budgets if count])
-    return Trend(title, "Labels a class", metric, lines, note, context=shown)
+    return Trend(title, "Labels", metric, lines, note, context=shown)
 
 
 def _learning(study: Study, metric: str) -> Trend:
