@@ -59,7 +59,7 @@ class ScoreGrids:
 
     def _own(self, frame: pd.DataFrame) -> pd.DataFrame:
         seeds = frame.method.map({name: m.seeds for name, m in self._part.methods.items()})
-        return frame[frame.task.isin(list(self._column)) & (frame.seed < seeds)]
+        return frame[frame.task.isin(list(self._column)) & (frame.seed < seeds.astype(float))]
 
     def _tally(self, method: str) -> Floats:
         """Right windows and all windows, by task and recording, summed over seeds."""
