@@ -24,11 +24,17 @@ def _choices(study: Study, tuned: str, oracle: str) -> Table:
         scores = [study.score(name, metric, tasks) for name in (tuned, oracle)]
         return [*scores, percent(found.mean if (found := gap(tasks)) else None, "+")]
 
+    def settings(choice: Choice) -> str:
+        """Those in which the variants differ."""
+        common, own = (study.part.methods[name].settings for name in (tuned, choice.variant))
+        differing = [f"{key}={own[key]}" for key in sorted(own) if own[key] != common.get(key)]
+        return ", ".join(differing) or choice.variant
+
     rows = []
     for task in study.tasks:
         choice, picked = (study.part.methods[name].choices[task.name] for name in (tuned, oracle))
-        chosen = [_settings(choice), percent(choice.score), str(choice.tied)]
-        rows.append([task.name, *chosen, *tested([task]), _settings(picked)])
+        chosen = [settings(choice), percent(choice.score), str(choice.tied)]
+        rows.append([task.name, *chosen, *tested([task]), settings(picked)])
     rows.append(["Mean", BLANK, BLANK, BLANK, *tested(study.tasks), BLANK])
     columns = ["Task", "Chosen", "Validation", "Tied", "Test", "Oracle", "Gap", "Oracle's pick"]
     ends = interval(gap(study.tasks), "+").partition(" ‡")[0]
@@ -41,7 +47,3 @@ def _choices(study: Study, tuned: str, oracle: str) -> Table:
     )
     title = f"{METRICS[metric]} (%) of {study.label(tuned)}, and its oracle"
     return study.table(title, columns, rows, note, ends_in_mean=True)
-
-
-def _settings(choice: Choice) -> str:
-    return choice.variant.partition("[")[2].removesuffix("]").replace(",", ", ") or "its defaults"

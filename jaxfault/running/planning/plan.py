@@ -1,7 +1,7 @@
 """Which fits a run needs. Tasks that share a training set, and variants that differ only in
 their decision, share one."""
 
-from collections.abc import Container, Iterator, Mapping, Sequence
+from collections.abc import Container, Mapping, Sequence
 from dataclasses import replace
 from functools import cache
 from secrets import token_hex
@@ -11,10 +11,10 @@ from jaxfault.engine.fits import Fitted
 from jaxfault.methods.base import Method
 from jaxfault.methods.mistakes import located
 from jaxfault.protocols.task import Split, Task
-from jaxfault.results.validation import trial_name
 from jaxfault.running.planning.corpus import Corpus, digest
 from jaxfault.running.planning.experiment import method_digest
 from jaxfault.running.planning.fits import PlannedFit, Variant, kept_facts
+from jaxfault.running.planning.sides import by_fit, trial_of, unlabelled
 from jaxfault.windows.feature_table import FeatureTable
 from jaxfault.windows.tiling import Windows
 from jaxfault.windows.views import View
@@ -53,7 +53,7 @@ class Plan:
         for name, method in methods.items():
             sharing.setdefault(method.as_fitted(), {})[name] = method
         for method, named in sharing.items():
-            for number, tests in enumerate(_by_fit(method, tasks)):
+            for number, tests in enumerate(by_fit(method, tasks)):
                 if only is not None and not any(task.name in only for task in tests):
                     continue
                 first, rivals = tests[0], {n: m for n, m in named.items() if n in tuned}
@@ -64,7 +64,7 @@ class Plan:
                     fit = self._planned(corpus, named, first.train, tests, group, start, first)
                     self._add(replace(fit, illustrated=number == fit.seed == 0, model_facts=facts))
                     if rivals and fit.validation is None:
-                        trial = _trial(corpus, first)
+                        trial = trial_of(corpus, first)
                         self._add(
                             self._planned(corpus, rivals, trial.train, [trial], group, start, first)
                         )
@@ -126,7 +126,7 @@ class Plan:
             recordings=corpus.listing,
             train=windows(train),
             validation=None if validation is None else windows(validation),
-            target=windows(_unlabelled(aim)) if aim and method.sees_target() else None,
+            target=windows(unlabelled(aim)) if aim and method.sees_target() else None,
             tests=tuple((task, windows(task.test)) for task in tasks),
             variants=tuple(
                 Variant(
@@ -140,23 +140,3 @@ class Plan:
             gain_probe=self.tables[table_name].gain_probe(windows(train)),
             illustrated=False,
         )
-
-
-def _trial(corpus: Corpus, task: Task) -> Task:
-    """A fit to most of the task's source, which is scored on the rest and never on its target."""
-    train, held, _ = corpus.for_validation(task.train)
-    return Task(trial_name(task.name), task.source, task.source, train, held, validation=held)
-
-
-def _unlabelled(task: Task) -> Split:
-    """The target as an adapting method sees it: not thinned, since thinning reads its labels."""
-    return replace(task.test, balanced=False, snr_db=None)
-
-
-def _by_fit(method: Method, tasks: Sequence[Task]) -> Iterator[list[Task]]:
-    groups: dict[object, list[Task]] = {}
-    for task in tasks:
-        target = _unlabelled(task) if method.sees_target() else None
-        start = task.pretrain if method.pretraining() else None
-        groups.setdefault((task.train, task.validation, target, start), []).append(task)
-    return iter(groups.values())
