@@ -150,6 +150,7 @@ def test_only_the_method_that_stops_early_gives_up_part_of_its_source(manifest, 
     result = run(manifest, tmp_path, [Stopping, Stopping(stops=False)], only="S1750->S1800")
     assert (len(seen[False].features), seen[False].validation) == (33, None)
     assert (len(seen[True].features), len(seen[True].validation.features)) == (27, 6)
+    assert set(seen[True].validation.recordings) == set(seen[False].recordings)
     assert "To stop early" in table_of(result, "Accuracy")[0].caption
 
 
