@@ -7,9 +7,9 @@ from pathlib import Path
 from jaxfault.common.errors import InputError
 from jaxfault.data.recording import UNKNOWN
 from jaxfault.diagnosis.fitting import one_part
-from jaxfault.diagnosis.model import Model, load_model
+from jaxfault.diagnosis.model import Model, at_model_rate, load_model
 from jaxfault.diagnosis.training import train_model
-from jaxfault.diagnosis.verdicts import at_model_rate, diagnose
+from jaxfault.diagnosis.verdicts import diagnose
 from jaxfault.engine.device import Compute
 from jaxfault.protocols.folds import grouped_by
 from jaxfault.running.observer import Observer

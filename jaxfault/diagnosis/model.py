@@ -5,8 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel
-
+from jaxfault.common.arrays import Floats
 from jaxfault.common.errors import InputError
 from jaxfault.data.recording import Recording
 from jaxfault.engine.fits import Fitted
@@ -15,34 +14,14 @@ from jaxfault.methods.catalog import METHODS
 from jaxfault.methods.lookup import built_in
 from jaxfault.methods.verdicts.checks import FEATURELESS, RMS_LIMITS, checks_without_levels
 from jaxfault.report.tables.table import counted
+from jaxfault.results.model_facts import HeldOutEstimate, ModelFacts
 from jaxfault.results.model_file import load_fit, save_fit
-from jaxfault.results.record import DataRecord
+from jaxfault.windows.features import Features
+from jaxfault.windows.resampling import resample
+from jaxfault.windows.tiling import window_starts
+from jaxfault.windows.views import Facts
 
-
-class HeldOutEstimate(BaseModel):
-    """How the method did on recordings held out from fits like this one."""
-
-    scores: dict[str, float]
-    """Means over the folds; empty if the recordings could not be split."""
-    split: str
-    """How they were split, or why they could not be."""
-    shares: list[str]
-    subject: str = ""
-    """What it is an estimate of, and of what it is none."""
-
-
-class ModelFacts(BaseModel):
-    method: str
-    version: int = 1
-    settings: dict[str, Any]
-    sample_rate: float | None
-    """The rate that recordings are brought to; None for a method that takes any."""
-    data: list[DataRecord]
-    trained_on: list[int] | None = None
-    """Checksums by which to know its recordings again, and those of the models that it started
-    from. None if one of those models did not keep them."""
-    estimate: HeldOutEstimate
-    versions: dict[str, str]
+_RATE_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -64,8 +43,34 @@ class Model:
                 f"this has {recording.channels}. Name the same ones, in order, with --channel."
             )
 
+    def features(self, recording: Recording) -> Floats:
+        """What the method sees of each of a recording's windows, one to a row."""
+        self.check_channels(recording)
+        recording, view = at_model_rate(self, recording), self.method.view()
+        starts, _ = window_starts(recording, view)
+        return view.features(recording.signal, starts, Facts.of(recording))
+
+    def embed(self, features: Floats) -> Floats:
+        """Rows of `features` in the space in which the method decides."""
+        return self.method.embedded(self.fitted, Features.of(features))
+
+    def network(self) -> Any:
+        """Its Flax network, in evaluation mode, which takes rows of `features`."""
+        return self.method.trained_network(self.fitted)
+
     def save(self, path: str | Path) -> None:
         save_fit(Path(path), self.fitted, self.facts.model_dump(mode="json"))
+
+
+def at_model_rate(model: Model, recording: Recording) -> Recording:
+    rate = model.facts.sample_rate or recording.sample_rate
+    if recording.sample_rate < rate * (1 - _RATE_TOLERANCE):
+        raise InputError(
+            f"{recording.name}: its sample rate, {recording.sample_rate:g} Hz, is too low for a "
+            f"model that listens up to {rate / 2:g} Hz. Record at {rate:g} Hz or more, or fit a "
+            "model at the lower rate."
+        )
+    return resample(recording, rate)
 
 
 def load_model(path: str | Path, own_methods: Sequence[type[Method]] = ()) -> Model:

@@ -126,6 +126,12 @@ class TrainedMethod(Method):
     def embed(self, fitted: Fitted, features: Features) -> Floats:
         return self._infer(fitted, _embed, features)
 
+    def trained_network(self, fitted: Fitted) -> Any:
+        blueprint = self.blueprint(fitted.shape, fitted.classes)
+        return blueprint.for_inference(
+            jax.device_put({n: fitted.weights[n] for n in blueprint.names()})
+        )
+
     def embed_as_trained(self, fitted: Fitted, training: TrainingSet) -> Floats:
         return self._infer(fitted, _embed_augmented, training.features, training.seed)
 

@@ -43,6 +43,8 @@ def probe(job: tuple[Method, tuple[int, ...], tuple[str, ...]]) -> Rates:
     training = TrainingSet(
         features, labels, classes, 0, *roles, features if method.sees_target() else None
     )
+    if method.needs_validation():
+        training = replace(training, validation=training.only(np.arange(_PROBE_WINDOWS // 4)))
 
     def lasting(method: Method, epochs: int) -> Method:
         return method.changed(epochs=epochs) if "epochs" in method.settings() else method
