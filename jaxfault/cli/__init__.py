@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from jaxfault.cli import benchmarking, data, fitting, predicting, profiling
+from jaxfault.cli import benchmarking, data, fitting, predicting, profiling, reporting
 from jaxfault.cli.output import say
 from jaxfault.common.errors import InputError
 from jaxfault.common.garbage import collect_seldom
@@ -39,7 +39,7 @@ def _options(
 
 
 app.command()(benchmarking.run)
-app.command()(benchmarking.report)
+app.command()(reporting.report)
 app.command("list")(benchmarking.list_all)
 app.command()(data.inspect)
 app.command()(fitting.fit)

@@ -1,6 +1,5 @@
-"""run, report and list."""
+"""run and list."""
 
-import re
 import shlex
 import sys
 from pathlib import Path
@@ -11,7 +10,7 @@ import typer
 import jaxfault
 from jaxfault.cli import options
 from jaxfault.cli.output import say, show_table
-from jaxfault.common.choices import Format, Search
+from jaxfault.common.choices import Search
 from jaxfault.common.errors import InputError
 from jaxfault.methods.catalog import METHODS
 from jaxfault.suites.catalog import suite_titles
@@ -73,10 +72,7 @@ def run(
     if cluster and not slurm:
         raise InputError("--partition, --gpus, --time, --tasks and --memory-gb need --slurm.")
     asked: dict[str, Any] = {
-        # Commas inside brackets part one method's settings.
-        "methods": None
-        if methods is None
-        else [m.strip() for m in re.split(r",(?![^\[]*\])", methods) if m.strip()],
+        "methods": options.method_names(methods),
         "seeds": seeds,
         "epochs": epochs,
         "neighbors": neighbors,
@@ -101,7 +97,8 @@ def run(
         again = "without --overwrite, " * overwrite + "the same command goes on from them"
         say(f"Stopped. Finished fits are saved, and {again}.")
         raise
-    say(f"Saved in {result.path}. The page is {result.path / 'report.html'}.")
+    say(f"The page is {result.path / 'report.html'}.")
+    say(f"`{shlex.join(['jaxfault', 'report', str(result.path)])}` prints the other tables.")
     if failures := result.record.invocations[-1].fits_failed:
         say(f"{failures} fits failed. The same command tries them again.")
         raise typer.Exit(1)
@@ -123,21 +120,6 @@ def _show_forecast(forecast: Any) -> None:
             ("Memory", f"about {forecast.memory_bytes / 1e9:.1f} GB"),
         ]
     show_table("", ["Dry run", ""], rows, left=2)
-
-
-def report(
-    runs: Annotated[list[Path], typer.Argument(metavar="RUN", help="Run folders.")],
-    format: Annotated[Format, typer.Option(help="html has the figures too.")] = "table",
-) -> None:
-    """Print the tables of one run or several."""
-    if format == "table":
-        from rich.console import Console
-
-        from jaxfault.report.formats.terminal import print_report
-
-        print_report([jaxfault.load_run(run) for run in runs], Console())
-    else:
-        sys.stdout.buffer.write(jaxfault.render_report(runs, format).encode())
 
 
 def list_all() -> None:

@@ -1,6 +1,7 @@
 """Options that several commands take."""
 
 import math
+import re
 from pathlib import Path
 from typing import Annotated
 
@@ -13,6 +14,13 @@ def positive(value: float | None) -> float | None:
     if value is not None and not (math.isfinite(value) and value > 0):
         raise typer.BadParameter("it must be a number above 0.")
     return value
+
+
+def method_names(text: str | None) -> list[str] | None:
+    """Parted by commas, except inside brackets, where those part one method's settings."""
+    if text is None:
+        return None
+    return [name.strip() for name in re.split(r",(?![^\[]*\])", text) if name.strip()]
 
 
 Data = Annotated[

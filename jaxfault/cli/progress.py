@@ -7,7 +7,7 @@ from rich import progress
 from rich.console import Console
 
 from jaxfault.cli.output import say
-from jaxfault.report.formats.terminal import print_report
+from jaxfault.report.formats.terminal import print_summary
 from jaxfault.results.run import Run
 from jaxfault.running.observer import Observer
 
@@ -41,7 +41,7 @@ class _Terminal(Observer):
 
     def scored(self, run: Run) -> None:
         self.stop()
-        print_report([run], Console())
+        print_summary(run, Console())
 
     def stop(self) -> None:
         if self.bar.live.is_started:

@@ -5,4 +5,4 @@ from typing import Literal
 Device = Literal["auto", "cpu", "gpu"]
 Precision = Literal["float32", "tf32", "bfloat16"]
 Search = Literal["auto", "exact", "approx"]
-Format = Literal["table", "markdown", "latex", "html"]
+Format = Literal["table", "markdown", "latex", "html", "bibtex"]

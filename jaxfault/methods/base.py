@@ -41,6 +41,8 @@ class Method(Composed):
     """False if every seed gives the same fit, which is then computed once."""
     developed_on: ClassVar[tuple[str, ...]] = ()
     """The machines that were in view while it was designed; tables mark its figures on them."""
+    bibtex: ClassVar[str] = ""
+    """BibTeX entries to cite for a method of your own, which `jaxfault report` passes on."""
 
     window: int = Field(1024, ge=16, le=2**16)
     hop: PositiveInt | None = None

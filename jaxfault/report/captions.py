@@ -30,18 +30,21 @@ def context(part: PartRecord, tasks: Sequence[TaskRecord]) -> Context:
     data = f"Data: {'; '.join(map(_data, part.data))}."
     shares = _shares(tasks)
     methods = part.methods.items()
-    seeds = _by_method({name: counted(method.seeds, "seed") for name, method in methods})
     rules = _by_method({name: method.selection for name, method in methods})
     credits = dict.fromkeys(data.credit for data in part.data if data.credit)
-    full = sentences(
+    facts = sentences(
         f"Protocol: {part.protocol}. {part.description}",
         *dict.fromkeys(task.note for task in tasks),
-        f"{seeds}. Selection: {rules}.",
+        f"{seeds(part)}. Selection: {rules}.",
         shares,
         data,
-        f"Credit: {' '.join(credits)}" if credits else "",
     )
-    return Context(full, sentences(data, shares))
+    credit = f"Credit: {' '.join(credits)}" if credits else ""
+    return Context(sentences(facts, credit), sentences(data, shares), facts)
+
+
+def seeds(part: PartRecord) -> str:
+    return _by_method({name: counted(each.seeds, "seed") for name, each in part.methods.items()})
 
 
 def _data(data: DataRecord) -> str:

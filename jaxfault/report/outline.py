@@ -8,30 +8,36 @@ from jaxfault.report.tables import scores
 from jaxfault.report.tables.costs import health, throughput, training_time
 from jaxfault.report.tables.table import BLANK, Context, Section, Table, sentences
 from jaxfault.report.tables.trends import trends
+from jaxfault.results.combining import combined
 from jaxfault.results.run import Run
 
 
 def outline(runs: Sequence[Run]) -> Iterator[tuple[Section, Study | Run | None]]:
-    """Each section, with what it is about."""
-    by_run = [(run, list(studies(run))) for run in runs]
-    if len(runs) > 1:
-        closed = [s for _, own in by_run for s in own if len(s.leads) == 1 and s.methods]
+    """Each section, with what it is about. Runs of one suite share their tables."""
+    by_suite = [(run, list(studies(run))) for run in combined(runs)]
+    if len(by_suite) > 1:
+        closed = [s for _, own in by_suite for s in own if len(s.leads) == 1 and s.methods]
         if len(closed) > 1:
             yield Section("Across suites", [_overview(closed)]), None
-    for run, own in by_run:
+    names = [run.record.name for suite, _ in by_suite for run in suite.runs]
+    for suite, own in by_suite:
         for study in own:
-            simulated = any(data.kind == "simulated" for data in study.part.data)
-            title = study.title + " (SIMULATED data)" * simulated
-            yield Section(title, list(_tables(study))), study
-        yield Section(f"Cost of {run.record.name}", [throughput(run), health(run)]), run
+            yield Section(study.heading, list(_tables(study))), study
+        for run in suite.runs:
+            where = f" in {run.path}" * (names.count(run.record.name) > 1)
+            yield Section(f"Cost of {run.record.name}{where}", [throughput(run), health(run)]), run
+
+
+def leading_tables(study: Study) -> Iterator[Table]:
+    if study.methods and not study.is_learning:
+        lead = scores.by_method if len(study.methods) > 1 else scores.one_method_by_task
+        yield from (lead(study, metric) for metric in study.leads)
+    yield from (trend.table(study) for trend in trends(study))
 
 
 def _tables(study: Study) -> Iterator[Table]:
     several = len(study.methods) > 1
-    if study.methods and not study.is_learning:
-        lead = scores.by_method if several else scores.one_method_by_task
-        yield from (lead(study, metric) for metric in study.leads)
-    yield from (trend.table(study) for trend in trends(study))
+    yield from leading_tables(study)
     if any(study.grids.has(method, "accuracy") for method in study.methods):
         yield scores.other_scores(study)
     if several or (study.methods and study.is_learning):

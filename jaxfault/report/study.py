@@ -66,6 +66,11 @@ class Study:
         return [method for method in chosen if self.estimate(method, "accuracy")]
 
     @property
+    def heading(self) -> str:
+        simulated = any(data.kind == "simulated" for data in self.part.data)
+        return self.title + " (SIMULATED data)" * simulated
+
+    @property
     def is_open(self) -> bool:
         return any(task.hidden for task in self.tasks)
 

@@ -52,9 +52,13 @@ def reused_files(run: Path) -> Iterator[Path]:
     for name in ("fits", "predictions", "embeddings"):
         yield from fit_files(run / name)
     yield from _matching(run, r"report\.html")
-    if (listing := run / "figures" / _DRAWN).exists():
-        drawn = listing.read_text("utf-8", "replace").split()
-        yield from (file for file in _matching(listing.parent, r".*\.pdf") if file.name in drawn)
+    yield from drawn_figures(run / "figures")
+
+
+def drawn_figures(folder: Path) -> list[Path]:
+    listing = folder / _DRAWN
+    drawn = listing.read_text("utf-8", "replace").split() if listing.exists() else []
+    return [file for file in _matching(folder, r".*\.pdf") if file.name in drawn]
 
 
 def own_files(run: Path) -> Iterator[Path]:

@@ -49,6 +49,8 @@ class MethodRecord(BaseModel):
     selection: str
     pretrained: bool
     """Whether its fits start from a fit to other data."""
+    bibtex: str = ""
+    """The entries that a user's method gives."""
 
     @model_validator(mode="before")
     @classmethod

@@ -28,7 +28,7 @@ _COUNT_COLUMNS = [
 ]
 
 
-@dataclass(frozen=True, eq=False)
+@dataclass(frozen=True, eq=False, repr=False)
 class Run:
     """A run folder. run.json, scores.csv, counts.parquet and fits.parquet are enough for one."""
 
@@ -55,6 +55,42 @@ class Run:
     def fits(self) -> pd.DataFrame:
         """A row a fit, as `FitRecord`, with columns such as `seconds.training` for its tables."""
         return self._table("fits.parquet", pd.read_parquet)
+
+    @cached_property
+    def losses(self) -> pd.DataFrame:
+        """fit (its row in `fits`), method, seed, term, epoch (from 1), value.
+
+        The terms are "loss", each of its named terms, and "validation".
+        """
+        prefix = "loss_terms."
+        terms = {"losses": "loss", "validation_losses": "validation"}
+        terms |= {name: name.removeprefix(prefix) for name in self.fits if name.startswith(prefix)}
+        fits = self.fits.reindex(columns=["method", "seed", *terms]).rename_axis("fit")
+        table = fits.reset_index().melt(["fit", "method", "seed"], var_name="term").explode("value")
+        table.insert(4, "epoch", table.groupby(level=0).cumcount() + 1)
+        had_epochs = table.value.notna().groupby(level=0).transform("any")
+        table = table[had_epochs].astype({"value": float}).reset_index(drop=True)
+        return table.assign(term=table.term.map(terms))
+
+    @property
+    def methods(self) -> list[str]:
+        """Their names, with each variant's settings in brackets."""
+        return list(dict.fromkeys(name for part in self.record.parts for name in part.methods))
+
+    def origin(self, method: str) -> tuple["Run", str]:
+        """The run whose files hold a method, and its name in them."""
+        return self, method
+
+    def __repr__(self) -> str:
+        tasks = sum(len(part.tasks) for part in self.record.parts)
+        sizes = f"methods={len(self.methods)}, tasks={tasks}"
+        return f"Run({str(self.path)!r}, suite={self.record.name!r}, {sizes})"
+
+    def _repr_html_(self) -> str:
+        """What a notebook shows."""
+        from jaxfault.report.formats.html import notebook_view
+
+        return notebook_view(self)
 
     def artifacts(self, name: str) -> list[Path]:
         """The Parquet files in predictions/ or embeddings/, or examples.parquet, if it has any."""

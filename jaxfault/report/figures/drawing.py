@@ -10,6 +10,7 @@ from typing import Any
 import matplotlib.style
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 from matplotlib.rcsetup import cycler
 from matplotlib.ticker import LogLocator
 from numpy.typing import ArrayLike
@@ -20,6 +21,10 @@ from jaxfault.report.tables.table import one_line
 
 # Okabe and Ito's colours, which the colour-blind can tell apart; then the same, dashed.
 COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#222222", "#999999")
+# For classes: those, and darker ones. With a marker each, no two of 91 classes look alike.
+CLASS_COLOURS = (*COLOURS, "#882255", "#999933", "#332288", "#8c510a", "#44cccc")
+CLASS_MARKERS = "os^DvP<"
+_LEGEND_ROWS = 14
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a label such as $x$ is shown as typed
     "font.size": 9,
@@ -78,6 +83,12 @@ def new_figure(width: float, height: float, rows: int = 1, columns: int = 1) -> 
     return figure, figure.subplots(rows, columns, squeeze=False).ravel()
 
 
+def lay_out(figure: Figure) -> None:
+    """Once and for all, or each saving would draw the figure twice."""
+    ConstrainedLayoutEngine().execute(figure)
+    figure.set_layout_engine(None)
+
+
 def draw_panel(axes: Axes, panel: Panel) -> None:
     lines = [axes.plot(x, y, marker=panel.marker, ms=3)[0] for x, y in panel.lines.values()]
     axes.set(title=one_line(panel.title), xlabel=panel.x_label, ylabel=panel.y_label)
@@ -104,7 +115,9 @@ def use_log_scale(axes: Axes, name: str) -> None:
 
 def add_legend(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None:
     """Beside the axes, where it hides nothing."""
-    box = axes.legend(handles, ["x"] * len(names), loc="upper left", bbox_to_anchor=(1, 1))
+    columns = 1 + (len(names) - 1) // _LEGEND_ROWS
+    place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": columns}
+    box = axes.legend(handles, ["x"] * len(names), labelspacing=0.35, **place)
     for text, name in zip(box.get_texts(), names, strict=True):
         text.set_text(one_line(name))  # given to `legend`, a name that starts with _ may be dropped
 

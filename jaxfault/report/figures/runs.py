@@ -5,18 +5,18 @@ from collections.abc import Iterator
 import numpy as np
 import pandas as pd
 
-from jaxfault.report.figures.drawing import Gallery, new_figure
+from jaxfault.report.figures.drawing import CLASS_COLOURS, Gallery, new_figure
 from jaxfault.report.figures.scores import Figures
 from jaxfault.report.study import Study
 from jaxfault.report.tables.costs import stage_seconds
 from jaxfault.report.tables.table import one_line
 from jaxfault.results.run import Run
 
-_MOST_EXAMPLES = 12
+_MOST_EXAMPLES = 20
 
 
 def example_gallery(study: Study) -> Gallery:
-    note = f"The start of one recording of each class, up to {_MOST_EXAMPLES}."
+    note = f"The start of one recording of each class, up to {_MOST_EXAMPLES}, as resampled."
     return Gallery("Example signals and spectra", note, _examples(study))
 
 
@@ -25,28 +25,29 @@ def run_galleries(run: Run) -> Iterator[Gallery]:
 
 
 def _examples(study: Study) -> Figures:
-    if not (files := study.run.artifacts("examples.parquet")):
+    runs = dict.fromkeys(study.run.origin(method)[0] for method in study.part.methods)
+    if not (files := [file for run in runs for file in run.artifacts("examples.parquet")]):
         return
     examples = pd.read_parquet(files[0])
     tested = {machine for task in study.tasks for machine in task.machines}
     for data in study.part.data:
         own = examples[(examples.part == study.part.name) & (examples.machine == data.machine)]
-        own = own.head(_MOST_EXAMPLES)
+        own = own.sort_values("label").head(_MOST_EXAMPLES)
         if own.empty or data.machine not in tested:
             continue
         # The traces are stacked on two axes, as many axes take seconds to lay out.
-        figure, (left, right) = new_figure(7.5, 1 + 0.6 * len(own), columns=2)
+        figure, (left, right) = new_figure(
+            7.5, 1 + min(0.6 * len(own), 0.35 * len(own) + 1.2), columns=2
+        )
         for place, row in enumerate(own.itertuples()):
             signal = row.signal - row.signal.mean()
             spectrum = np.abs(np.fft.rfft(signal * np.hanning(len(signal))))
             milliseconds = 1000 * np.arange(len(signal)) / row.sample_rate
             kilohertz = np.fft.rfftfreq(len(signal), 1000 / row.sample_rate)
-            left.plot(
-                milliseconds, 0.45 * signal / (np.abs(signal).max() or 1) - place, "-", lw=0.4
-            )
-            right.plot(
-                kilohertz, 0.9 * spectrum / (spectrum.max() or 1) - place - 0.45, "-", lw=0.6
-            )
+            signal, spectrum = (each / (np.abs(each).max() or 1) for each in (signal, spectrum))
+            colour = CLASS_COLOURS[place % len(CLASS_COLOURS)]
+            left.plot(milliseconds, 0.45 * signal - place, c=colour, ls="-", lw=0.4)
+            right.plot(kilohertz, 0.9 * spectrum - place - 0.45, c=colour, ls="-", lw=0.6)
         limits = 0.45 - len(own), 0.55
         left.set_yticks(-np.arange(len(own)), [one_line(label) for label in own.label])
         left.set(xlabel="Time (ms)", ylim=limits)

@@ -17,17 +17,19 @@ from jaxfault.report.figures.drawing import (
 )
 from jaxfault.report.study import METRICS, Study
 from jaxfault.report.tables.table import one_line
-from jaxfault.report.tables.trends import trends
+from jaxfault.report.tables.trends import small_sweeps, trends
 
 Figures = Iterator[tuple[str, Figure]]
 
-_MOST_NUMBERED_CELLS = 12
+_MOST_NUMBERED_CELLS = 16
+_MOST_CELLS_WITH_ZEROS = 6
 
 
 def score_galleries(study: Study) -> Iterator[Gallery]:
     yield Gallery(
         "Trends",
-        "Means over tasks and seeds. The steps are drawn evenly, not to scale.",
+        "Means over tasks and seeds. The steps are drawn evenly, not to scale. "
+        "These are test scores, so a setting that is picked from them is optimistic.",
         _trends(study),
     )
     yield Gallery(
@@ -46,7 +48,7 @@ def score_galleries(study: Study) -> Iterator[Gallery]:
 
 
 def _trends(study: Study) -> Figures:
-    for trend in trends(study):
+    for trend in *trends(study), *small_sweeps(study):
         places = np.arange(len(trend.steps))
         lines = {
             name: (places, [100 * e.mean if (e := line.get(s)) else np.nan for s in trend.steps])
@@ -139,10 +141,13 @@ def _matrix(
     if len(names) > _MOST_NUMBERED_CELLS:
         figure.colorbar(cells)
     else:
-        for row, column in np.argwhere(np.isfinite(percents)):
+        # Among many classes, the few that are confused stand out if the zeros are left blank.
+        is_large = len(names) > _MOST_CELLS_WITH_ZEROS
+        for row, column in np.argwhere(percents > 0 if is_large else np.isfinite(percents)):
             value = percents[row, column]
             colour = "white" if value > lowest + 0.6 * (100 - lowest) else "black"
-            axes.text(column, row, f"{value:.1f}", ha="center", va="center", color=colour)
+            look = {"color": colour, "size": 7.5 if is_large else 9}
+            axes.text(column, row, f"{value:.1f}", look, ha="center", va="center", in_layout=False)
     slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if longest > 5 else {}
     axes.set_xticks(places, names, **slant)
     axes.set_yticks(places, names)

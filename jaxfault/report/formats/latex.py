@@ -1,10 +1,10 @@
-"""The report as a LaTeX document, whose tables need only booktabs and T1 fonts in a paper."""
+"""The whole report as a LaTeX document of its own."""
 
-import re
 import textwrap
 from collections.abc import Iterable, Iterator
 
-from jaxfault.report.tables.table import Section, Table, one_line
+from jaxfault.report.formats.latex_text import escaped
+from jaxfault.report.tables.table import Section, Table
 
 _LINE_CHARACTERS = 92
 _PREAMBLE = r"""\documentclass{article}
@@ -13,32 +13,12 @@ _PREAMBLE = r"""\documentclass{article}
 \usepackage[a4paper,margin=2cm]{geometry}
 \usepackage{booktabs}
 \begin{document}"""
-_ESCAPES = str.maketrans(
-    {character: f"\\{character}" for character in "&%$#_{}"}
-    | {character: f"{{{character}}}" for character in "[]*"}  # \\ would take them as options
-    | {
-        "\\": r"\textbackslash{}",
-        "~": r"\textasciitilde{}",
-        "^": r"\textasciicircum{}",
-        "<": r"\textless{}",
-        ">": r"\textgreater{}",
-        "|": r"\textbar{}",
-        "`": r"\textasciigrave{}",
-        "'": r"\textquotesingle{}",
-        '"': r"\textquotedbl{}",
-        "–": r"\textendash{}",
-        "−": "$-$",
-        "†": r"\dag{}",
-        "‡": r"\ddag{}",
-        "§": r"\S{}",
-    }
-)
 
 
 def latex(sections: Iterable[Section]) -> str:
     lines = [_PREAMBLE]
     for section in sections:
-        lines += ["", rf"\section*{{{_escaped(section.title)}}}"]
+        lines += ["", rf"\section*{{{escaped(section.title)}}}"]
         for table in section.tables:
             for index, block in enumerate(table.blocks(_LINE_CHARACTERS)):
                 lines += _float(block, ", continued" if index else "")
@@ -48,24 +28,20 @@ def latex(sections: Iterable[Section]) -> str:
 
 def _float(table: Table, continued: str) -> Iterator[str]:
     yield from ("", r"\begin{table}[!ht]", r"\centering\small")
-    yield rf"\caption{{{_escaped(table.title)}{continued}}}\smallskip"
+    yield rf"\caption{{{escaped(table.title)}{continued}}}\smallskip"
     yield rf"\begin{{tabular}}{{l{'r' * (len(table.columns) - 1)}}}"
     yield r"\toprule"
     yield " & ".join(map(_heading, table.columns, table.widths())) + r" \\"
     for index, row in enumerate(table.rows):
         if index == 0 or (table.ends_in_mean and index == len(table.rows) - 1):
             yield r"\midrule"
-        yield " & ".join(map(_escaped, row)) + r" \\"
+        yield " & ".join(map(escaped, row)) + r" \\"
     yield from (r"\bottomrule", r"\end{tabular}", r"\par\smallskip")
-    yield rf"\parbox{{\linewidth}}{{\footnotesize\raggedright {_escaped(table.caption)}}}"
+    yield rf"\parbox{{\linewidth}}{{\footnotesize\raggedright {escaped(table.caption)}}}"
     yield r"\end{table}"
 
 
 def _heading(text: str, width: int) -> str:
     lines = textwrap.wrap(text, width + 3, break_long_words=False, break_on_hyphens=False)
-    stacked = r"\\".join(map(_escaped, lines))
+    stacked = r"\\".join(map(escaped, lines))
     return rf"\shortstack[r]{{{stacked}}}" if len(lines) > 1 else stacked
-
-
-def _escaped(text: str) -> str:
-    return re.sub(r"([-,])(?=\1)", r"\1{}", one_line(text).translate(_ESCAPES))  # no ligatures

@@ -9,7 +9,8 @@ from rich.console import Console
 from rich.text import Text
 
 from jaxfault.report.outline import outline
-from jaxfault.report.tables.table import COLUMN_GAP, Table, one_line, sentences
+from jaxfault.report.summary import leading_sections, speed, troubles
+from jaxfault.report.tables.table import COLUMN_GAP, Best, Quoted, Table, one_line, sentences
 from jaxfault.results.run import Run
 
 _WIDEST_PROSE = 100
@@ -17,27 +18,56 @@ _WIDEST_PROSE = 100
 _BOX = rich.box.Box("    \n    \n ── \n    \n    \n ── \n    \n    \n")
 
 
-def print_report(runs: Sequence[Run], console: Console) -> None:
-    def say(text: str, style: str) -> None:
-        for line in Text(one_line(text), style).wrap(console, min(console.width, _WIDEST_PROSE)):
-            line.rstrip()
-            console.print(line)
+def print_summary(run: Run, console: Console) -> None:
+    """The answer, and little else."""
+    for section, footnotes in leading_sections(run):
+        _say(console, section.title, "bold underline")
+        for table in section.tables:
+            _print_grid(table, console)
+        for text in footnotes:
+            _say(console, text, "dim")
+        console.print()
+    for text in troubles(run):
+        _say(console, text, "yellow")
+    _say(console, speed(run), "dim")
 
+
+def print_report(runs: Sequence[Run], console: Console) -> None:
     for section, _ in outline(runs):
-        say(section.title, "bold underline")
+        _say(console, section.title, "bold underline")
         console.print()
         explained: set[str] = set()
         for index, table in enumerate(section.tables):
-            say(table.title, "bold cyan")
-            for number, block in enumerate(table.blocks(console.width)):
-                console.line(number > 0)
-                console.print(_drawn(block, console.width))
-            context = table.context.brief if index else table.context.full
+            _print_grid(table, console)
             marks = [mark for mark in table.marks if mark not in explained]
             explained.update(marks)
-            for text in (*marks, sentences(table.note, context)):
-                say(text, "dim")
+            context = table.context.full * (index == 0)  # the same for all of a section's tables
+            for text in filter(None, (*marks, sentences(table.note, context))):
+                _say(console, text, "dim")
             console.print()
+
+
+def print_table(table: Table, console: Console) -> None:
+    _print_grid(table, console)
+    _say(console, table.caption, "dim")
+
+
+def _say(console: Console, text: str, style: str) -> None:
+    for line in Text(one_line(text), style).wrap(console, min(console.width, _WIDEST_PROSE)):
+        line.rstrip()
+        console.print(line)
+
+
+def _print_grid(table: Table, console: Console) -> None:
+    _say(console, table.title, "bold cyan")
+    for number, block in enumerate(table.blocks(console.width)):
+        console.line(number > 0)
+        console.print(_drawn(block, console.width))
+
+
+def _cell(text: str) -> Text:
+    style = "bold" if isinstance(text, Best) else "italic" * isinstance(text, Quoted)
+    return Text(one_line(text), style)
 
 
 def _drawn(table: Table, width: int) -> rich.table.Table:
@@ -63,5 +93,5 @@ def _drawn(table: Table, width: int) -> rich.table.Table:
             max_width=least + extra,
         )
     for row in table.rows[: -1 if table.ends_in_mean else None]:
-        drawn.add_row(*(Text(one_line(cell)) for cell in row))
+        drawn.add_row(*map(_cell, row))
     return drawn

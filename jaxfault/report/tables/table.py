@@ -16,6 +16,16 @@ class Context:
     full: str = ""
     brief: str = ""
     """The data and what train and test share, for where the full text is in sight."""
+    uncredited: str = ""
+    """The full text but for the data's credit, which a paper gives in its references."""
+
+
+class Best(str):
+    """A cell that is set in bold."""
+
+
+class Quoted(str):
+    """A cell with a figure from a paper, which is set in italics."""
 
 
 @dataclass(frozen=True)

@@ -1,10 +1,12 @@
 """Scores against a number: a swept setting, the noise, or the examples of a new class."""
 
-from collections.abc import Iterator
+import re
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 
 from jaxfault.report.study import METRICS, Study, interval
 from jaxfault.report.tables.table import Table, percent, sentences
+from jaxfault.results.record import family
 from jaxfault.results.statistics import Estimate
 
 
@@ -19,10 +21,13 @@ class Trend:
     """By line, and by step along the axis."""
     note: str
     with_intervals: bool = True
+    order: Sequence[str] = ()
+    """Of the steps, where some line may lack some."""
 
     @property
     def steps(self) -> list[str]:
-        return list(dict.fromkeys(step for line in self.lines.values() for step in line))
+        found = (step for line in self.lines.values() for step in line)
+        return list(dict.fromkeys([*self.order, *found]))
 
     def table(self, study: Study) -> Table:
         rows = [
@@ -50,11 +55,40 @@ def trends(study: Study) -> Iterator[Trend]:
             yield _learning(study, metric)
 
 
+def small_sweeps(study: Study) -> Iterator[Trend]:
+    """Those over a number whose variants are few enough to be listed as methods too."""
+    families: dict[str, list[str]] = {}
+    for method in study.methods:
+        if _named_settings(method) or method == family(method):
+            families.setdefault(family(method), []).append(method)
+    for name, variants in families.items():
+        if any(map(_are_numbers, _varied(study, variants).values())):
+            yield from (_sweep(study, metric, name, variants) for metric in study.leads)
+
+
+def _named_settings(variant: str) -> list[str]:
+    return re.findall(r"[\[,](\w+)=", variant)
+
+
+def _varied(study: Study, variants: list[str]) -> dict[str, list[object]]:
+    """The settings that tell the variants apart, each with its values."""
+    settings = [study.part.methods[variant].settings for variant in variants]
+    named = {key for variant in variants for key in _named_settings(variant)}
+    values = {key: {str(s.get(key)): s.get(key) for s in settings} for key in sorted(named)}
+    return {key: list(each.values()) for key, each in values.items() if len(each) > 1}
+
+
+def _are_numbers(values: list[object]) -> bool:
+    return all(type(value) in (int, float) for value in values)
+
+
 def _sweep(study: Study, metric: str, name: str, variants: list[str]) -> Trend:
+    values = _varied(study, variants)
+    axis = max(values, key=lambda key: (_are_numbers(values[key]), len(values[key])))
+    others = [key for key in values if key != axis]
     settings = {variant: study.part.methods[variant].settings for variant in variants}
-    values = {key: {str(s.get(key)) for s in settings.values()} for key in settings[variants[0]]}
-    axis = max(values, key=lambda key: len(values[key]))
-    others = [key for key in values if key != axis and len(values[key]) > 1]
+    if _are_numbers(values[axis]):
+        settings = dict(sorted(settings.items(), key=lambda each: each[1][axis]))
     lines: dict[str, dict[str, Estimate | None]] = {}
     for variant, chosen in settings.items():
         line = ", ".join(str(chosen.get(key)) for key in others) or name
@@ -65,7 +99,8 @@ def _sweep(study: Study, metric: str, name: str, variants: list[str]) -> Trend:
         "here, is optimistic."
     )
     title = f"{METRICS[metric]} (%) by {' and '.join([axis, *others])}, of {name} {marks}".rstrip()
-    return Trend(title, axis, metric, lines, note, with_intervals=len(lines) == 1)
+    order = [str(chosen.get(axis)) for chosen in settings.values()]
+    return Trend(title, axis, metric, lines, note, len(lines) == 1, order)
 
 
 def _noise(study: Study, metric: str) -> Trend:

@@ -9,6 +9,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from jaxfault.common.atomic import replacing
+from jaxfault.data.recording import Recording
 from jaxfault.engine.fits import Fitted
 from jaxfault.methods.pipeline import Prediction
 from jaxfault.protocols.folds import grouped_by
@@ -18,7 +19,8 @@ from jaxfault.running.planning.fits import PlannedFit, Variant
 from jaxfault.windows.features import Features
 from jaxfault.windows.tiling import evenly
 
-_EMBEDDED_WINDOWS = 400
+_EMBEDDED_WINDOWS = 150
+"""Of the training windows, and of each task's test windows."""
 _EXAMPLE_SAMPLES = 4096
 
 
@@ -48,16 +50,17 @@ def save_predictions(
 
 def save_embedding(folder: RunFolder, fit: PlannedFit, fitted: Fitted, table: Any) -> None:
     """Some training and some test windows, as the method sees them."""
-    sides = [fit.train, *(windows for task, windows in fit.tests if task.test.snr_db is None)]
-    rows = np.concatenate([windows.rows for windows in sides])
-    owners = np.concatenate([windows.recording for windows in sides])
-    chosen = evenly(len(rows), _EMBEDDED_WINDOWS)
-    points = fit.method.embed(fitted, Features(table, rows[chosen])).astype(np.float32)
-    _, labels, conditions = _facts(fit, owners[chosen])
+    sides = {"": fit.train} | {t.name: w for t, w in fit.tests if t.test.snr_db is None}
+    few = [windows[evenly(len(windows), _EMBEDDED_WINDOWS)] for windows in sides.values()]
+    tasks = np.repeat(list(sides), [*map(len, few)])
+    rows = np.concatenate([windows.rows for windows in few])
+    points = fit.method.embed(fitted, Features(table, rows)).astype(np.float32)
+    _, labels, conditions = _facts(fit, np.concatenate([windows.recording for windows in few]))
     columns = {
-        "part": pa.repeat(fit.part, len(chosen)),
-        "method": pa.repeat(fit.variants[0].name, len(chosen)),
-        "trained_on": chosen < len(fit.train.rows),
+        "part": pa.repeat(fit.part, len(rows)),
+        "method": pa.repeat(fit.variants[0].name, len(rows)),
+        "trained_on": tasks == "",
+        "task": tasks,
         "label": labels,
         "condition": conditions,
         "point": _lists(points.ravel(), points.shape[1]),
@@ -77,11 +80,17 @@ def save_examples(folder: RunFolder, experiments: Sequence[Experiment]) -> None:
             "signal": np.atleast_2d(recordings[index].signal[:_EXAMPLE_SAMPLES].T)[0],
         }
         for experiment in experiments
-        for recordings in [experiment.corpus.recordings]
+        for recordings in [_as_seen(experiment)]
         for machine, members in grouped_by("machine", recordings).items()
         for label, (index, *_) in grouped_by("label", recordings, members).items()
     ]
     _write(folder.path / "examples.parquet", pa.Table.from_pylist(rows))
+
+
+def _as_seen(experiment: Experiment) -> list[Recording]:
+    """At their common rate, if any method sees them so."""
+    views = (method.view() for method in experiment.methods.values())
+    return experiment.corpus.seen_by(max(views, key=lambda view: view.needs_one_rate))
 
 
 def _facts(fit: PlannedFit, owners: Any) -> list[Any]:

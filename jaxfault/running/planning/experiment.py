@@ -99,6 +99,7 @@ def _method_record(method: Method, seeds: int, data: Sequence[DataSpec]) -> Meth
         version=code_version(type(method)),
         seeds=seeds,
         seeded=method.seeded,
+        bibtex=method.bibtex,
         adapts=method.sees_target(),
         pretrained=method.pretraining() is not None,
         developed_on=list(dict.fromkeys([*method.developed_on, *here])),

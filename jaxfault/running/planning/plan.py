@@ -45,12 +45,12 @@ class Plan:
         for name, method in methods.items():
             sharing.setdefault(method.as_fitted(), {})[name] = method
         for method, named in sharing.items():
-            for number, tests in enumerate(_by_fit(method, tasks)):
+            for tests in _by_fit(method, tasks):
                 # A method that draws nothing at random is fitted once, for all the seeds.
                 for group in [[s] for s in seeds] if method.seeded else [seeds]:
                     start = self._pretraining(corpus, method, tests[0], group[0])
                     fit = self._planned(corpus, named, tests[0].train, tests, group, start)
-                    self._add(replace(fit, illustrated=number == fit.seed == 0))
+                    self._add(replace(fit, illustrated=fit.seed == 0))
 
     def add_kept(self, corpus: Corpus, method: Method, train: Split, seed: int) -> str:
         """Plan a fit that is saved, not tested. Returns the key of its weights."""
