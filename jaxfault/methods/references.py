@@ -23,6 +23,7 @@ PAPERS = {
     "mixstyle": ["zhou2021mixstyle"],
     "mk-mmd": ["long2015mkmmd"],
     "mlcae": ["kancharla2022mlcae"],
+    "mlcae-knn": ["kancharla2022mlcae"],
     "mmd": ["gretton2012mmd"],
     "pccnn": ["ma2021pccnn", "lin2022tpccnn"],
     "resnet": ["he2016resnet"],

@@ -19,12 +19,14 @@ def outline(runs: Sequence[Run]) -> Iterator[tuple[Section, Study | Run | None]]
         closed = [s for _, own in by_suite for s in own if len(s.leads) == 1 and s.methods]
         if len(closed) > 1:
             yield Section("Across suites", [_overview(closed)]), None
-    names = [run.record.name for suite, _ in by_suite for run in suite.runs]
+    names = [suite.record.name for suite, _ in by_suite]
     for suite, own in by_suite:
+        has_namesake = names.count(suite.record.name) > 1  # with other data or tasks
         for study in own:
-            yield Section(study.heading, list(_tables(study))), study
+            title = study.heading + f", in {suite.path}" * has_namesake
+            yield Section(title, list(_tables(study))), study
         for run in suite.runs:
-            where = f" in {run.path}" * (names.count(run.record.name) > 1)
+            where = f", in {run.path}" * (has_namesake or len(suite.runs) > 1)
             yield Section(f"Cost of {run.record.name}{where}", [throughput(run), health(run)]), run
 
 

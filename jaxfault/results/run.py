@@ -72,7 +72,7 @@ class Run:
         table = table[had_epochs].astype({"value": float}).reset_index(drop=True)
         return table.assign(term=table.term.map(terms))
 
-    @property
+    @cached_property
     def methods(self) -> list[str]:
         """Their names, with each variant's settings in brackets."""
         return list(dict.fromkeys(name for part in self.record.parts for name in part.methods))

@@ -53,7 +53,7 @@ def test_bad_input_exits_2_with_one_message(jaxfault):
     assert "Did you mean 'train'?" in jaxfault("profile", "trian")[2]
 
 
-def test_run_prints_its_table_and_report_prints_it_again(jaxfault):
+def test_run_prints_its_leading_table_and_report_prints_the_rest(jaxfault):
     status, table, messages = jaxfault("run", "demo", "--methods", "level-only[k=3,window=512]")
     assert status == 0
     assert "SIMULATED" in table
@@ -62,7 +62,16 @@ def test_run_prints_its_table_and_report_prints_it_again(jaxfault):
         "level-only[k=3,window=512]"
     }
     assert Path("runs/demo/report.html").stat().st_size > 10_000
-    assert jaxfault("report", "runs/demo")[1] == table
+    assert len((table + messages).splitlines()) <= 30  # one method gives the longest table
+    whole = jaxfault("report", "runs/demo")[1]
+    rows = [line for line in table.splitlines() if "->" in line]
+    assert len(rows) == 12
+    assert all(row in whole for row in rows)
+    assert "Time by stage" in whole
+    assert "Time by stage" not in table
+    assert "needs --format latex" in jaxfault("report", "runs/demo", "--width", 90)[2]
+    paper = jaxfault("report", "runs/demo", "--format", "latex", "--table", "accuracy")[1]
+    assert r"\label{tab:demo-accuracy}" in paper
     assert r"\toprule" in jaxfault("report", "runs/demo", "--format", "latex")[1]
 
 

@@ -1,7 +1,10 @@
 """Small run folders, scored by the real metrics from made-up predictions."""
 
+import base64
+import re
 from collections import Counter
 from itertools import permutations
+from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -111,6 +114,11 @@ def made_up_run(path, *parts, classes=CLASSES, recordings=3, edit=list, failures
         invocations=[],
     )
     return save_run(path, record, edit(fits))
+
+
+def drawn_texts(page):
+    images = re.findall(r'base64,([^"]+)"', page)
+    return {t for svg in images for t in ElementTree.fromstring(base64.b64decode(svg)).itertext()}
 
 
 def table_of(run, title):

@@ -1,10 +1,8 @@
-import base64
 import html
 import re
 import shutil
 import subprocess
 import sys
-from xml.etree import ElementTree
 
 import numpy as np
 import pandas as pd
@@ -19,7 +17,7 @@ from jaxfault.report.formats.page import write_page
 from jaxfault.report.outline import outline
 from jaxfault.report.rendering import render_report as report
 from jaxfault.report.study import studies
-from tests.report.made_up_runs import made_up_run, method, part, task, transfers
+from tests.report.made_up_runs import drawn_texts, made_up_run, method, part, task, transfers
 
 AWKWARD = ["<b>50%_&", "[bold]x[/]", "$x$", "a|b", r"_\q{~^}#--`*", ":smile:"]
 
@@ -29,11 +27,6 @@ def awkward(tmp_path_factory):
     tasks = [task("$x$", "a|b", name) for name in AWKWARD]
     one = part({AWKWARD[0]: method(2)}, tasks, title=" ".join(AWKWARD))
     return made_up_run(tmp_path_factory.mktemp("run"), one, classes=AWKWARD)
-
-
-def drawn_texts(page):
-    images = re.findall(r'base64,([^"]+)"', page)
-    return {t for svg in images for t in ElementTree.fromstring(base64.b64decode(svg)).itertext()}
 
 
 def test_the_terminal_shows_text_as_typed(awkward):
@@ -88,14 +81,18 @@ def test_an_open_set_with_all_its_files(tmp_path):
     common = {"part": "rig", "method": "a", "label": ["inner", "_normal"] * 10}
     files = {
         f"predictions/{0:020}": {"task": "hide", "seed": 0, "novelty": [1.0, -1.0] * 10},
-        f"embeddings/{0:020}": {"condition": "$x$", "point": list(rng.normal(size=(20, 3)))},
+        f"embeddings/{0:020}": {
+            "condition": "$x$",
+            "trained_on": False,
+            "point": list(rng.normal(size=(20, 3))),
+        },
         "examples": {"machine": "Rig", "sample_rate": 100.0, "signal": list(np.zeros((20, 64)))},
     }
     for name, columns in files.items():
         (tmp_path / name).parent.mkdir(exist_ok=True)
         pd.DataFrame(common | columns).to_parquet(tmp_path / f"{name}.parquet")
     texts = drawn_texts(report([run], "html"))
-    assert {"inner (1.000)", "unknown", "By condition", "$x$", "_normal", "Time (ms)"} <= texts
+    assert {"inner (1.000)", "unknown", "By condition", "Test $x$", "_normal", "Time (ms)"} <= texts
 
     windows = confusion(next(studies(run)), "a")
     scores = run.scores.set_index("metric").value

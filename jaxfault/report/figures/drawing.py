@@ -1,5 +1,6 @@
 """The look of every figure, and saving one. No window or global state of matplotlib is used."""
 
+import re
 import warnings
 from collections.abc import Iterator, Mapping, Sequence
 from contextlib import contextmanager
@@ -25,6 +26,7 @@ COLOURS = ("#0072b2", "#d55e00", "#009e73", "#cc79a7", "#e69f00", "#56b4e9", "#2
 CLASS_COLOURS = (*COLOURS, "#882255", "#999933", "#332288", "#8c510a", "#44cccc")
 CLASS_MARKERS = "os^DvP<"
 _LEGEND_ROWS = 14
+_TITLE_CHARACTERS = 30
 _STYLE: dict[Any, Any] = {
     "text.parse_math": False,  # a label such as $x$ is shown as typed
     "font.size": 9,
@@ -34,6 +36,8 @@ _STYLE: dict[Any, Any] = {
     "axes.prop_cycle": cycler(linestyle=["-", "--", ":"]) * cycler(color=COLOURS),
     "legend.frameon": False,
     "legend.fontsize": 8,
+    "legend.labelspacing": 0.35,
+    "legend.markerscale": 1.3,
     "lines.linewidth": 1.3,
     "savefig.dpi": 150,
     "svg.fonttype": "none",
@@ -89,6 +93,16 @@ def lay_out(figure: Figure) -> None:
     figure.set_layout_engine(None)
 
 
+def short_lines(name: str) -> str:
+    """A method's name as the title of a small figure, broken between its settings if it is long."""
+    lines = [""]
+    for piece in re.split(r"(?<=[\[,])", one_line(name)):
+        if lines[-1] and len(lines[-1] + piece) > _TITLE_CHARACTERS:
+            lines.append("")
+        lines[-1] += piece
+    return "\n".join(lines)
+
+
 def draw_panel(axes: Axes, panel: Panel) -> None:
     lines = [axes.plot(x, y, marker=panel.marker, ms=3)[0] for x, y in panel.lines.values()]
     axes.set(title=one_line(panel.title), xlabel=panel.x_label, ylabel=panel.y_label)
@@ -117,7 +131,7 @@ def add_legend(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None
     """Beside the axes, where it hides nothing."""
     columns = 1 + (len(names) - 1) // _LEGEND_ROWS
     place: dict[str, Any] = {"loc": "upper left", "bbox_to_anchor": (1, 1), "ncols": columns}
-    box = axes.legend(handles, ["x"] * len(names), labelspacing=0.35, **place)
+    box = axes.legend(handles, ["x"] * len(names), **place)
     for text, name in zip(box.get_texts(), names, strict=True):
         text.set_text(one_line(name))  # given to `legend`, a name that starts with _ may be dropped
 

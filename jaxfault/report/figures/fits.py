@@ -14,6 +14,7 @@ from jaxfault.report.figures.drawing import (
     add_legend,
     draw_panel,
     new_figure,
+    short_lines,
     use_log_scale,
 )
 from jaxfault.report.figures.scores import Figures
@@ -58,7 +59,7 @@ def _losses(study: Study) -> Figures:
         if len(values) and 0 < 10 * values.min() < values.max():
             use_log_scale(axes, "y")
         axes.xaxis.set_major_locator(MaxNLocator(6, integer=True, min_n_ticks=1))
-        axes.set(title=study.label(method), xlabel="Epoch", ylabel="Loss")
+        axes.set(title=short_lines(study.label(method)), xlabel="Epoch", ylabel="Loss")
         yield f"loss {method}", figure
 
 

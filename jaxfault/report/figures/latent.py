@@ -24,7 +24,7 @@ from jaxfault.report.figures.drawing import (
 )
 from jaxfault.report.figures.scores import Figures
 from jaxfault.report.study import Study
-from jaxfault.report.tables.table import one_line
+from jaxfault.report.tables.table import with_arrows
 from jaxfault.results.record import TaskRecord
 from jaxfault.results.run import Run
 
@@ -74,7 +74,7 @@ def _figures(study: Study, task: TaskRecord, by_method: dict[str, pd.DataFrame])
         if not np.isfinite(points).all() or len(np.unique(points, axis=0)) < 4:
             continue  # a diverged or collapsed fit, which the table of fits reports
         figure = _figure(windows, _flattened(points), transfers=task.source != task.target)
-        figure.suptitle(one_line(f"{study.label(method)} on {task.name}"), fontsize=10)
+        figure.suptitle(with_arrows(f"{study.label(method)} on {task.name}"), fontsize=10)
         yield f"latent {method} {task.name}", figure
 
 

@@ -14,9 +14,10 @@ from jaxfault.report.figures.drawing import (
     add_legend,
     draw_panel,
     new_figure,
+    short_lines,
 )
 from jaxfault.report.study import METRICS, Study
-from jaxfault.report.tables.table import one_line
+from jaxfault.report.tables.table import one_line, with_arrows
 from jaxfault.report.tables.trends import small_sweeps, trends
 
 Figures = Iterator[tuple[str, Figure]]
@@ -85,7 +86,7 @@ def _seed_dots(study: Study) -> Figures:
         if diamonds:
             handles += axes.plot(*zip(*diamonds, strict=True), "D", color=COLOURS[1], mfc="none")
         add_legend(axes, handles, ["A seed", "Paper"][: len(handles)])
-        axes.set_yticks(range(len(rows)), [one_line(name) for name, _, _ in rows])
+        axes.set_yticks(range(len(rows)), [with_arrows(name) for name, _, _ in rows])
         axes.set(title=title, xlabel=f"{METRICS[metric]} (%)", ylim=(len(rows) - 0.4, -0.6))
         axes.ticklabel_format(axis="x", useOffset=False)
         axes.grid(alpha=0.25)
@@ -151,7 +152,7 @@ def _matrix(
     slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if longest > 5 else {}
     axes.set_xticks(places, names, **slant)
     axes.set_yticks(places, names)
-    axes.set(title=title, xlabel=columns, ylabel=rows, frame_on=False)
+    axes.set(title=short_lines(title), xlabel=columns, ylabel=rows, frame_on=False)
     axes.tick_params(length=0)
     axes.invert_yaxis()
     return figure

@@ -16,7 +16,8 @@ IEEE_WIDTH_MM = 181.0
 _POINTS_A_MM = 72.27 / 25.4
 _SIZES = {"footnotesize": 8, "scriptsize": 7}
 _LEAST_GAP = 2.5  # points between columns
-_MOST_LINES = 48  # with the caption and the notes, they fill a page
+_MOST_HEIGHT = 560  # points; with the caption and the notes, that fills a page
+_STRETCH = 1.15
 _WIDEST_NAMES = 0.35  # of the table; longer ones are broken
 _HEADING_CHARACTERS = 12
 
@@ -39,9 +40,8 @@ def latex_table(table: Table, label: str, width_mm: float = IEEE_WIDTH_MM) -> st
         lines += [rf"\begin{{{environment}}}[!tp]", r"\centering"]
         lines.append(rf"\caption{{{escaped(table.title)}{' (continued)' * (number > 0)}}}")
         lines.append(rf"\label{{{label}{f'-{number + 1}' * (number > 0)}}}")
-        lines += [
-            rf"\{layout.size}\setlength{{\tabcolsep}}{{0pt}}\renewcommand{{\arraystretch}}{{1.15}}"
-        ]
+        lines.append(rf"\{layout.size}\setlength{{\tabcolsep}}{{0pt}}")
+        lines.append(rf"\renewcommand{{\arraystretch}}{{{_STRETCH}}}")
         lines += tabulars
         if number == len(floats) - 1:
             lines.append(rf"\parbox{{\linewidth}}{{\scriptsize\raggedright {_notes(table)}}}")
@@ -58,7 +58,7 @@ def _notes(table: Table) -> str:
 
 
 def _layout(table: Table, page: float) -> _Layout:
-    """In one block if any size allows it, and in one column of two if the larger size does."""
+    """In the fewest blocks, and then in the larger size unless that takes more pages."""
     names, *widths = (
         max(map(ems, [*_heading_lines(heading), *cells]))
         for heading, *cells in zip(table.columns, *table.rows, strict=True)
@@ -66,6 +66,7 @@ def _layout(table: Table, page: float) -> _Layout:
     for count in range(1, len(widths) + 1):
         ends = [1 + math.ceil(len(widths) * step / count) for step in range(count + 1)]
         blocks = [range(*pair) for pair in pairwise(ends)]
+        fitting = []
         for size, points in _SIZES.items():
             first = min(names * points, _WIDEST_NAMES * page)
             needed = first + max(
@@ -74,7 +75,9 @@ def _layout(table: Table, page: float) -> _Layout:
             broken = first if first < names * points else None
             layout = _Layout(size, broken, blocks, needed > 0.45 * page)
             if needed <= page:
-                return layout
+                fitting.append(layout)
+        if fitting:
+            return min(fitting, key=lambda each: len(_floats(table, each)))
     return layout
 
 
@@ -84,9 +87,10 @@ def _floats(table: Table, layout: _Layout) -> list[list[str]]:
     def height(row: Sequence[str]) -> int:
         return math.ceil(ems(row[0]) * _SIZES[layout.size] / (layout.name_points or math.inf)) or 1
 
+    most_lines = int(_MOST_HEIGHT / _STRETCH / (_SIZES[layout.size] + 1))
     pages: list[list[Sequence[str]]] = [[]]
     for row in table.rows:
-        if sum(map(height, pages[-1])) >= _MOST_LINES - 4 and not isinstance(row[0], Quoted):
+        if sum(map(height, pages[-1])) >= most_lines - 4 and not isinstance(row[0], Quoted):
             pages.append([])
         pages[-1].append(row)
     floats: list[list[str]] = []
@@ -95,7 +99,7 @@ def _floats(table: Table, layout: _Layout) -> list[list[str]]:
         for rows in pages:
             if (lines := sum(map(height, rows)) + 3) > room:
                 floats.append([])
-                room = _MOST_LINES
+                room = most_lines
             floats[-1] += _tabular(table.columns, rows, block, layout.name_points)
             room -= lines
     return floats
@@ -105,7 +109,7 @@ def _tabular(
     headings: Sequence[str], rows: Sequence[Sequence[str]], block: range, name_points: float | None
 ) -> Iterator[str]:
     first = f"p{{{name_points:.0f}pt}}" if name_points else "l"
-    yield rf"\begin{{tabular*}}{{\linewidth}}{{@{{\extracolsep{{\fill}}}}{first}{'c' * len(block)}}}"
+    yield r"\begin{tabular*}{\linewidth}{@{\extracolsep{\fill}}" + first + "c" * len(block) + "}"
     yield r"\hline"
     yield " & ".join(_heading(headings[index]) for index in (0, *block)) + r" \\"
     yield r"\hline"
@@ -120,7 +124,7 @@ def _tabular(
 def _heading(text: str) -> str:
     lines = _heading_lines(text)
     stacked = r"\\".join(map(escaped, lines))
-    return rf"\shortstack{{\strut {stacked}}}" if len(lines) > 1 else stacked
+    return rf"\begin{{tabular}}[b]{{c}}{stacked}\end{{tabular}}" if len(lines) > 1 else stacked
 
 
 def _heading_lines(text: str) -> list[str]:

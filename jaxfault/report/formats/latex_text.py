@@ -2,7 +2,7 @@
 
 import re
 
-from jaxfault.report.tables.table import Best, Quoted, one_line
+from jaxfault.report.tables.table import Best, Quoted, with_arrows
 
 _ESCAPES = str.maketrans(
     {character: f"\\{character}" for character in "&%$#_{}"}
@@ -44,15 +44,11 @@ _EMS = {
 
 
 def escaped(text: str) -> str:
-    plain = re.sub(r"([-,])(?=\1)", r"\1{}", _with_arrows(text).translate(_ESCAPES))  # no ligatures
+    plain = re.sub(r"([-,])(?=\1)", r"\1{}", with_arrows(text).translate(_ESCAPES))  # no ligatures
     if isinstance(text, Best):
         return rf"\textbf{{{plain}}}"
     return rf"\textit{{{plain}}}" if isinstance(text, Quoted) else plain
 
 
 def ems(text: str) -> float:
-    return sum(_EMS.get(each, 0.75 if each.isupper() else 0.5) for each in _with_arrows(text))
-
-
-def _with_arrows(text: str) -> str:
-    return one_line(text).replace("->", "→")
+    return sum(_EMS.get(each, 0.75 if each.isupper() else 0.5) for each in with_arrows(text))

@@ -1,4 +1,4 @@
-"""A paper's table: methods against tasks, with mean ± SD, the best in bold and published figures."""
+"""A paper's table: methods against tasks, with mean ± SD and the published figures."""
 
 from collections.abc import Sequence
 

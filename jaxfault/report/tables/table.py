@@ -92,6 +92,11 @@ def percent(rate: float | None, sign: str = "") -> str:
     return BLANK if rate is None else f"{100 * rate:{sign}z.2f}"
 
 
+def with_arrows(text: str) -> str:
+    """For print. Elsewhere a task's name stays as a user would type it."""
+    return one_line(text).replace("->", "→")
+
+
 def one_line(text: str) -> str:
     """Control characters, which would break a row or steer a terminal, become spaces."""
     return "".join(character if character.isprintable() else " " for character in text)
