@@ -112,11 +112,9 @@ def _paper_tables(suites: Sequence[Run], metric: str) -> dict[str, Table]:
 def _page(suites: Sequence[Run], figures: Path | None, task: str | None) -> str:
     from jaxfault.report.formats.page import page
 
-    names = [
-        t.name for run in suites for p in run.record.parts for t in p.tasks if t.snr_db is None
-    ]
+    names = {each.name for run in suites for study in studies(run) for each in study.tasks}
     if task is not None and task not in names:
-        raise InputError(unknown_name("task", task, set(names)))
+        raise InputError(unknown_name("task", task, names))
     if figures and (others := sorted({*figures.glob("*.pdf")} - {*drawn_figures(figures)})):
         raise InputError(
             f"{figures} holds PDFs that jaxfault did not draw, such as {others[0].name}. "

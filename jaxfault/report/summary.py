@@ -7,6 +7,7 @@ from jaxfault.report.captions import seeds
 from jaxfault.report.outline import leading_tables
 from jaxfault.report.study import studies
 from jaxfault.report.tables.table import Section, counted, sentences
+from jaxfault.results.record import family
 from jaxfault.results.run import Run
 
 _MOST_CAUSES = 5
@@ -17,7 +18,9 @@ def leading_sections(run: Run) -> Iterator[tuple[Section, list[str]]]:
     for study in studies(run):
         tables = list(leading_tables(study))
         marks = dict.fromkeys(mark for table in tables for mark in table.marks)
-        warnings = dict.fromkeys(table.note for table in tables if study.sweeps)
+        # Where variants stand side by side, the notes say what picking among them means.
+        is_sweep = len(set(map(family, study.part.methods))) < len(study.part.methods)
+        warnings = dict.fromkeys(table.note for table in tables if is_sweep)
         basis = f"{counted(len(study.tasks), 'task')}, {seeds(study.part)}. {study.context.brief}"
         yield Section(study.heading, tables), [*marks, *warnings, basis]
 
@@ -48,5 +51,5 @@ def speed(run: Run) -> str:
         f"{counted(each.fits_trained, 'fit')} in {each.wall_seconds:,.1f} s."
         for each in record.invocations[-1:]
     ]
-    training = f"Training ran at {rate:,.0f} windows/s on {'; '.join(record.hardware)}."
+    training = f"Training ran at {rate:,.0f} windows/s."
     return sentences(*last, training * bool(rate))

@@ -106,9 +106,19 @@ def _origins(runs: Sequence[Run]) -> Origins:
             if all(other is run or _scores(other, name) == _scores(run, name) for other in holders):
                 origins.setdefault(name, (run, name))
             else:
-                stem = f"{name[:-1]}," if name.endswith("]") else f"{name}["
-                origins[f"{stem}run={folder}]"] = run, name
+                origins[_with_folder(name, folder)] = run, name
     return origins
+
+
+def _with_folder(name: str, folder: str) -> str:
+    """A word in brackets that is no setting stays last.
+
+    >>> [_with_folder(name, "a") for name in ("cnn", "cnn[k=7]", "cnn[tuned]")]
+    ['cnn[run=a]', 'cnn[k=7,run=a]', 'cnn[run=a][tuned]']
+    """
+    if "=" in name:
+        return f"{name[:-1]},run={folder}]"
+    return f"{family(name)}[run={folder}]{name.removeprefix(family(name))}"
 
 
 def _scores(run: Run, method: str) -> set[tuple[object, ...]]:
