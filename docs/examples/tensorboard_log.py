@@ -12,9 +12,9 @@ class TensorBoardLog(jaxfault.Observer):
         self.folder, self.writers = Path(folder), {}
 
     def epoch(self, epoch):
-        # TensorBoard draws a curve for each folder, so each fit gets its own.
-        tasks = " ".join(epoch.tasks).replace("->", " to ") or epoch.training_set
-        fit = self.folder / epoch.method / tasks / f"seed {epoch.seed}"
+        # TensorBoard draws a curve for each folder, so each fit gets one, named by its first task.
+        task = epoch.tasks[0].replace("->", " to ") if epoch.tasks else epoch.training_set
+        fit = self.folder / epoch.method / task / f"seed {epoch.seed}"
         if fit not in self.writers:
             self.writers[fit] = Writer(str(fit))
         for term, value in epoch.losses.items():

@@ -23,7 +23,7 @@ class CombinedRun(Run):
 
     @cached_property
     def scores(self) -> pd.DataFrame:
-        return self._joined(lambda run: run.scores)
+        return self._joined(self._comparable_scores)
 
     @cached_property
     def counts(self) -> pd.DataFrame:
@@ -35,6 +35,12 @@ class CombinedRun(Run):
 
     def origin(self, method: str) -> tuple[Run, str]:
         return self.origins[method]
+
+    def _comparable_scores(self, run: Run) -> pd.DataFrame:
+        """Without those of verdicts, if another version reached them by another rule."""
+        ours, theirs = ([part.recording_rule for part in r.record.parts] for r in (self, run))
+        of_verdicts = run.scores.metric.str.startswith(("recording_", "rejected"))
+        return run.scores if ours == theirs else run.scores[~of_verdicts]
 
     def _joined(self, table_of: Callable[[Run], pd.DataFrame]) -> pd.DataFrame:
         tables = []
@@ -80,7 +86,6 @@ def mismatch(first: Run, second: Run) -> str:
             and one.resolved.get("data") == other.resolved.get("data"),
             "protocols": all(rules[key] == others[key] for key in rules.keys() & others.keys()),
             "tasks": _splits(one) == _splits(other),
-            "rules for a recording's verdict": one.recording_rule == other.recording_rule,
         }
         if differences := [what for what, agree in agreements.items() if not agree]:
             return differences[0]

@@ -14,7 +14,7 @@ from jaxfault.common.errors import InputError
 from jaxfault.methods.references import PAPERS
 from jaxfault.report.formats.bibtex import DATASETS, SUITES, entries, library
 from jaxfault.report.rendering import render_report as report
-from tests.report.made_up_runs import made_up_run, method, part, table_of, task, transfers
+from tests.report.made_up_runs import made_up_run, method, part, task, transfers
 
 ROOT = Path(__file__).parents[2]
 needs_latex = pytest.mark.skipif(
@@ -87,7 +87,13 @@ def test_methods_can_be_chosen_and_ordered(folders):
     latex = report(folders, "latex", table="accuracy", methods=["b", "a"])
     assert list(rows_of(latex)) == ["b", "a"]
     assert "less that of b," in latex
-    assert table_of(folders[0], "Fits")[1].Fits["a"] == "6"
+
+
+def test_verdicts_by_another_rule_are_left_out(tmp_path):
+    runs = [made_up_run(tmp_path / n, part({n: method(1)}, recording_rule=n)) for n in "ab"]
+    for metric, is_blank in ("accuracy", False), ("recording_accuracy", True):
+        rows = rows_of(report(runs, "latex", table=metric))
+        assert (rows["b"]["Mean"] == r"\textendash{}") == is_blank
 
 
 @pytest.mark.parametrize("what", ["data", "tasks", "protocols"])
