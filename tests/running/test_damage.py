@@ -66,7 +66,7 @@ def test_a_fit_with_a_cut_file_is_made_again(manifest, original, folder, pattern
     again = run(manifest, folder)
     assert again.record.invocations[-1].fits_trained == 1
     assert again.scores.equals(original.scores)
-    assert len(again.artifacts("predictions") + again.artifacts("embeddings")) == 3
+    assert len(again.artifacts("predictions") + again.artifacts("embeddings")) == 4
 
 
 @pytest.mark.parametrize("pattern", ["report.html", "figures/*.pdf"])
