@@ -16,8 +16,8 @@ def positive(value: float | None) -> float | None:
     return value
 
 
-def method_names(text: str | None) -> list[str] | None:
-    """Parted by commas, except inside brackets, where those part one method's settings."""
+def listed(text: str | None) -> list[str] | None:
+    """Commas inside brackets part one method's settings, and not the list."""
     if text is None:
         return None
     return [name.strip() for name in re.split(r",(?![^\[]*\])", text) if name.strip()]

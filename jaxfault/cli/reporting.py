@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 import jaxfault
-from jaxfault.cli.options import method_names
+from jaxfault.cli.options import listed
 from jaxfault.common.choices import Format
 
 
@@ -44,7 +44,7 @@ def report(
         runs,
         format,
         table=table,
-        methods=method_names(methods),
+        methods=listed(methods),
         width=width,
         task=task,
         figures=figures,

@@ -56,7 +56,8 @@ def fit(
         choices = choose(suite, [method or (type(earlier.method) if earlier else default)])
         if len(choices) > 1:
             raise InputError(
-                f"{method} defines several methods, and a model has one. Split the file."
+                f"{method} names several methods, and a model has one. Give each setting one "
+                "value, and each file one method."
             )
         (built,) = variants(suite, choices, overrides, samples_per_turn, sweep=False).values()
         if built.sees_target():

@@ -8,6 +8,7 @@ from jaxfault.report.tables import scores
 from jaxfault.report.tables.costs import health, throughput, training_time
 from jaxfault.report.tables.table import BLANK, Context, Section, Table, sentences
 from jaxfault.report.tables.trends import trends
+from jaxfault.report.tables.tuning import choices
 from jaxfault.results.combining import combined
 from jaxfault.results.run import Run
 
@@ -40,6 +41,7 @@ def leading_tables(study: Study) -> Iterator[Table]:
 def _tables(study: Study) -> Iterator[Table]:
     several = len(study.methods) > 1
     yield from leading_tables(study)
+    yield from choices(study)
     if any(study.grids.has(method, "accuracy") for method in study.methods):
         yield scores.other_scores(study)
     if several or (study.methods and study.is_learning):

@@ -7,6 +7,7 @@ from functools import cached_property
 import pandas as pd
 
 from jaxfault.common.errors import InputError, unknown_name
+from jaxfault.results.coverage import covering
 from jaxfault.results.record import PartRecord, family
 from jaxfault.results.run import Run
 
@@ -16,7 +17,7 @@ Origins = Mapping[str, tuple[Run, str]]
 
 @dataclass(frozen=True, eq=False, repr=False)
 class CombinedRun(Run):
-    """Methods from runs with the same data and tasks. Its path and its costs are the first's."""
+    """Methods from runs with the same data and protocol. Its path and its costs are the first's."""
 
     runs: Sequence[Run]
     origins: Origins
@@ -62,7 +63,8 @@ def combined(runs: Sequence[Run], methods: Sequence[str] | None = None) -> list[
         return done
     groups: list[list[Run]] = []
     for run in {run.path.resolve(): run for run in runs}.values():
-        if group := next((group for group in groups if not mismatch(group[0], run)), None):
+        fitting = (group for group in groups if not any(mismatch(each, run) for each in group))
+        if group := next(fitting, None):
             group.append(run)
         else:
             groups.append([run])
@@ -85,7 +87,7 @@ def mismatch(first: Run, second: Run) -> str:
             "data": [data.sha256 for data in one.data] == [data.sha256 for data in other.data]
             and one.resolved.get("data") == other.resolved.get("data"),
             "protocols": all(rules[key] == others[key] for key in rules.keys() & others.keys()),
-            "tasks": _splits(one) == _splits(other),
+            "tasks": _splits(one) <= _splits(other) or _splits(other) <= _splits(one),
         }
         if differences := [what for what, agree in agreements.items() if not agree]:
             return differences[0]
@@ -98,8 +100,8 @@ def _folder_names(runs: Sequence[Run]) -> list[str]:
     return names if len(set(names)) == len(names) else [run.path.as_posix() for run in runs]
 
 
-def _splits(part: PartRecord) -> list[object]:
-    return [(task.name, task.source, task.target, task.hidden, task.snr_db) for task in part.tasks]
+def _splits(part: PartRecord) -> set[object]:
+    return {(t.name, t.source, t.target, t.hidden, t.new, t.snr_db, t.labels) for t in part.tasks}
 
 
 def _origins(runs: Sequence[Run]) -> Origins:
@@ -108,8 +110,9 @@ def _origins(runs: Sequence[Run]) -> Origins:
     for run, folder in zip(runs, _folder_names(runs), strict=True):
         for name in run.methods:
             holders = [other for other in runs if name in other.methods]
-            if all(other is run or _scores(other, name) == _scores(run, name) for other in holders):
-                origins.setdefault(name, (run, name))
+            fullest = (one for one in holders if all(_holds(one, each, name) for each in holders))
+            if whole := next(fullest, None):
+                origins[name] = whole, name
             else:
                 origins[_with_folder(name, folder)] = run, name
     return origins
@@ -126,8 +129,15 @@ def _with_folder(name: str, folder: str) -> str:
     return f"{family(name)}[run={folder}]{name.removeprefix(family(name))}"
 
 
-def _scores(run: Run, method: str) -> set[tuple[object, ...]]:
-    return set(run.scores[run.scores.method == method].itertuples(index=False, name=None))
+def _holds(run: Run, other: Run, method: str) -> bool:
+    """Whether `other` only repeats some of the method's seeds and tasks in `run`."""
+
+    def facts(one: Run) -> set[object]:
+        records = [part.methods[method] for part in one.record.parts if method in part.methods]
+        scores = one.scores[one.scores.method == method].itertuples(index=False, name=None)
+        return {*scores, *(repr(sorted(record.settings.items())) for record in records)}
+
+    return other is run or facts(other) <= facts(run)
 
 
 def _chosen(origins: Origins, asked: Sequence[str]) -> Origins:
@@ -147,18 +157,20 @@ def _check_names(asked: Sequence[str], held: Sequence[str]) -> None:
 
 
 def _combine(runs: Sequence[Run], origins: Origins) -> CombinedRun:
-    record = runs[0].record.model_copy(deep=True)
-    folders = dict(zip(runs, _folder_names(runs), strict=True))
-    for index, part in enumerate(record.parts):
-        part.methods = {}
+    folders, parts = dict(zip(runs, _folder_names(runs), strict=True)), []
+    for index, first in enumerate(runs[0].record.parts):
+        sources = {run: run.record.parts[index] for run in runs}
+        part = max(sources.values(), key=lambda each: len(each.tasks)).model_copy(deep=True)
+        part.methods, part.recording_rule = {}, first.recording_rule
         for name, (run, own) in origins.items():
-            source = run.record.parts[index]
-            if method := source.methods.get(own):
-                folder = {"run": folders[run]} if name != own else {}
-                part.methods[name] = method.model_copy(
-                    update={"settings": method.settings | folder}
-                )
-            for metric, figures in source.published.items():
+            if method := sources[run].methods.get(own):
+                method = covering(method, sources[run].seeds_of(own), [t.name for t in part.tasks])
+                settings = method.settings | ({"run": folders[run]} if name != own else {})
+                part.methods[name] = method.model_copy(update={"settings": settings})
+            for metric, figures in sources[run].published.items():
                 if own in figures:
                     part.published.setdefault(metric, {})[name] = figures[own]
-    return CombinedRun(runs[0].path, record, runs, origins)
+        parts.append(part)
+    return CombinedRun(
+        runs[0].path, runs[0].record.model_copy(update={"parts": parts}), runs, origins
+    )

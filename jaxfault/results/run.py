@@ -57,6 +57,17 @@ class Run:
         return self._table("fits.parquet", pd.read_parquet)
 
     @cached_property
+    def choices(self) -> pd.DataFrame:
+        """method, task, variant, score, tied: what each tuned method and each oracle stands for."""
+        rows = [
+            {"method": name, "task": task, **dict(choice)}
+            for part in self.record.parts
+            for name, method in part.methods.items()
+            for task, choice in method.choices.items()
+        ]
+        return pd.DataFrame(rows, columns=["method", "task", "variant", "score", "tied"])
+
+    @cached_property
     def losses(self) -> pd.DataFrame:
         """fit (its row in `fits`), method, seed, term, epoch (from 1), value.
 
@@ -138,13 +149,16 @@ def load_run(path: str | Path) -> Run:
         ) from None
 
 
-def save_run(path: Path, record: RunRecord, fits: Sequence[FitRecord]) -> Run:
+def save_run(
+    path: Path, record: RunRecord, fits: Sequence[FitRecord], chosen: Sequence[FitRecord] = ()
+) -> Run:
+    """`chosen` are scores that tuned methods borrow from their variants, and no further fits."""
     fits = sorted(
         fits, key=lambda fit: (fit.part, fit.method, fit.training_set, fit.seed, fit.tasks)
     )
     scores = [
         (fit.method, as_text(task), fit.seed, metric, value)
-        for fit in fits
+        for fit in (*fits, *chosen)
         for task, metrics in fit.scores.items()
         for metric, value in metrics.items()
     ]
@@ -153,7 +167,7 @@ def save_run(path: Path, record: RunRecord, fits: Sequence[FitRecord]) -> Run:
     if not (file.exists() and file.read_bytes() == text.encode()):
         (path / "report.html").unlink(missing_ok=True)  # a page must never outlive its scores
         write_text(file, text)
-    counts = [(fit.method, fit.seed, *row) for fit in fits for row in fit.counts]
+    counts = [(fit.method, fit.seed, *row) for fit in (*fits, *chosen) for row in fit.counts]
     stories = [fit.model_dump(exclude={"scores", "counts"}) for fit in fits]
     for name, frame in (
         ("counts.parquet", pd.DataFrame(counts, columns=_COUNT_COLUMNS)),

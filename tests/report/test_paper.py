@@ -103,11 +103,20 @@ def test_runs_that_cannot_be_paired_stay_apart(tmp_path, what):
 
     other = suite("b", 0.5 if what == "protocols" else 0.7)
     other.data[0].sha256 += "1" * (what == "data")
-    other.tasks = other.tasks[what == "tasks" :]
+    other.tasks[0].target += "1" * (what == "tasks")
     runs = [made_up_run(tmp_path / "a", suite("a", 0.7)), made_up_run(tmp_path / "b", other)]
     with pytest.raises(InputError, match=f"their {what} differ"):
         report(runs, "latex", table="accuracy")
     assert "Difference in points" not in report(runs)
+
+
+def test_a_run_of_some_tasks_is_compared_on_those_alone(tmp_path):
+    few = made_up_run(tmp_path / "few", part({"mine": method()}, [task("A", "C")]))
+    whole = made_up_run(tmp_path / "whole", part({"a": method()}))
+    every, shared = report([few, whole], "latex", table="accuracy").split(r"\end{table")[:2]
+    assert list(rows_of(every)) == ["a"]
+    gap = by_seed(whole, "a", "task == 'A->C'").mean() - by_seed(few, "mine").mean()
+    assert f"{abs(gap):.2f}" in rows_of(shared)["a"][r"$\Delta$"]
 
 
 def test_an_oracle_is_never_the_best(tmp_path):

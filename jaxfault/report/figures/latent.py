@@ -31,7 +31,9 @@ from jaxfault.results.run import Run
 
 def latent_gallery(study: Study, chosen: str | None) -> Iterator[Gallery]:
     """For the task with that name, if the study has it; with no name, for the suite's first."""
-    name = study.part.tasks[0].name if chosen is None else chosen
+    # Of a transfer's two directions, one is drawn unasked: t-SNE is the page's slowest figure.
+    first = (study.part if study.part.protocol == "machine-transfer" else study).tasks[0]
+    name = first.name if chosen is None else chosen
     for task in (task for task in study.tasks if task.name == name):
         windows = dict(_windows(study, task))
         if chosen is not None and not windows:

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from jaxfault.report.captions import SEEDS_ONLY
 from jaxfault.report.study import METRICS, Study, Tasks
 from jaxfault.report.tables.table import BLANK, Best, Quoted, Table, sentences
+from jaxfault.results.record import ORACLE
 from jaxfault.results.statistics import Estimate, difference
 
 _LOWER_IS_BETTER = ("false_unknown_rate", "rejected")
@@ -48,7 +49,10 @@ def _column(
     found = [study.estimate(method, metric, tasks) for method in methods]
     shown = [round(100 * each.mean, decimals) if each else None for each in found]
     # An oracle picks by test labels, so it is no rival.
-    shown = [None if "[oracle" in name else mean for name, mean in zip(methods, shown, strict=True)]
+    shown = [
+        None if name.endswith(f"[{ORACLE}]") else mean
+        for name, mean in zip(methods, shown, strict=True)
+    ]
     rivals = [mean for mean in shown if mean is not None]
     best = (min if metric in _LOWER_IS_BETTER else max)(rivals) if len(rivals) > 1 else None
     cells = [_with_spread(each, decimals) if each else BLANK for each in found]
