@@ -54,8 +54,8 @@ def test_each_term_of_a_loss_is_saved_and_drawn_by_name(tmp_path):
 def test_tsne_shows_the_chosen_tasks_source_and_target_in_13_looks(tmp_path, monkeypatch):
     monkeypatch.setattr(latent, "_flattened", lambda points: points)
     runs = [
-        made_up_run(tmp_path / name, part({"a": method(seeds)}, transfers()))
-        for name, seeds in (("one", 1), ("two", 2))
+        made_up_run(tmp_path / name, part({"a": method(1, settings={"kind": name})}, transfers()))
+        for name in ("one", "two")
     ]
     for height, run in enumerate(runs):
         rows = [
