@@ -36,5 +36,5 @@ def in_process():
     from jaxfault.running.executing import placement
 
     with pytest.MonkeyPatch.context() as patch:
-        patch.setattr(placement, "_this_machine", lambda *_: nullcontext(placement.InThisProcess()))
+        patch.setattr(placement, "this_machine", lambda *_: nullcontext(placement.InThisProcess()))
         yield

@@ -17,7 +17,7 @@ from jaxfault.protocols.task import Split
 from jaxfault.results.folder import RunFolder
 from jaxfault.results.model_facts import ModelFacts
 from jaxfault.results.model_file import load_fit
-from jaxfault.running.executing.placement import carry_out
+from jaxfault.running.executing import placement
 from jaxfault.running.observer import Observer
 from jaxfault.running.planning.corpus import Corpus
 from jaxfault.running.planning.plan import Plan
@@ -55,7 +55,10 @@ def train_model(
     plan.add_tasks(corpus, {method.name: method}, folds.tasks, [seed])
     with TemporaryDirectory(prefix="jaxfault-") as scratch:
         folder = RunFolder(Path(scratch))
-        if failures := carry_out(plan, folder, (compute or Compute()).resolved(), observer):
+        compute = (compute or Compute()).resolved()
+        with placement.this_machine(compute, plan.fits) as place:
+            failures = placement.carry_out(plan, folder, compute, observer, place)
+        if failures:
             raise InputError(f"The fit failed: {failures[0].cause}. Free some memory and retry.")
         fitted, _ = load_fit(folder.weights(key))
         estimate = folds.estimate(corpus, folder.finished_fits().values())

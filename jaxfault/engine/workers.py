@@ -17,7 +17,6 @@ from jaxfault.common.signals import starting_workers
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
-Chore = Callable[[], object]
 
 ONE_CORE = {
     "JAX_PLATFORMS": "cpu",
@@ -81,13 +80,17 @@ class Workers:
         futures = [executor.submit(function, *arguments) for executor in self._executors]
         return [future.result() for future in futures]
 
-    def map(
-        self, function: Callable[[Job], Result], jobs: Iterable[Job], meanwhile: Chore | None = None
-    ) -> Iterator[tuple[Job, Result | WorkerDiedError]]:
-        """Each job with its result, as they end. A job's own exception is raised here.
+    def spread(
+        self, function: Callable[[Job], Result], jobs: Iterable[Job]
+    ) -> Iterator[Result | WorkerDiedError]:
+        """Deal all the jobs out now, so that the caller is free until it asks for the results."""
+        futures = [self._submit(n % len(self), function, job) for n, job in enumerate(jobs)]
+        return map(_outcome, futures)
 
-        `meanwhile` is done once the last job has been handed out, when no worker waits for it.
-        """
+    def map(
+        self, function: Callable[[Job], Result], jobs: Iterable[Job]
+    ) -> Iterator[tuple[Job, Result | WorkerDiedError]]:
+        """Each job with its result, as they end. A job's own exception is raised here."""
         waiting = deque(jobs)
         running: dict[Future[Result], tuple[int, Job]] = {}
 
@@ -99,16 +102,9 @@ class Workers:
         for worker in range(len(self._executors)):
             feed(worker)
         while running:
-            if meanwhile and not waiting:
-                meanwhile()
-                meanwhile = None
             for future in wait(running, return_when=FIRST_COMPLETED).done:
                 worker, job = running.pop(future)
-                result: Result | WorkerDiedError
-                try:
-                    result = future.result()
-                except loky.process_executor.TerminatedWorkerError:
-                    result = WorkerDiedError("its worker process died")
+                result = _outcome(future)
                 feed(worker)
                 yield job, result
 
@@ -119,6 +115,13 @@ class Workers:
             self._executors[worker] = _executor(self._cores[worker])
             with starting_workers():
                 return self._executors[worker].submit(*call)
+
+
+def _outcome(future: Future[Result]) -> Result | WorkerDiedError:
+    try:
+        return future.result()
+    except loky.process_executor.TerminatedWorkerError:
+        return WorkerDiedError("its worker process died")
 
 
 def _executor(core: int | None) -> Any:

@@ -40,6 +40,8 @@ class Method(Composed):
     """Whether its own code reads the target's windows, which it then gets without their labels."""
     seeded: ClassVar[bool] = True
     """False if every seed gives the same fit, which is then computed once."""
+    cpu_only: ClassVar[bool] = False
+    """True if a GPU is of no use to it, so that a run gives its fits to the idle cores."""
     developed_on: ClassVar[tuple[str, ...]] = ()
     """The machines that were in view while it was designed; tables mark its figures on them."""
     bibtex: ClassVar[str] = ""

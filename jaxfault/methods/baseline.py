@@ -45,6 +45,7 @@ class BandLevels(Waveform):
 class Baseline(Method):
     name = HEALTHY_ONLY_METHOD
     seeded = False
+    cpu_only = True
     developed_on = ("CWRU", "HIT-SM", "UESTC", "adi", "gearbox")
 
     window: int = Field(4096, ge=256, le=2**16, multiple_of=2 * _FLOOR_BANDS)

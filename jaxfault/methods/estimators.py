@@ -17,6 +17,8 @@ class EstimatorMethod(Method):
     Each window is one row. A pipeline's embedding is what its last step is given.
     """
 
+    cpu_only = True
+
     @abstractmethod
     def estimator(self) -> Any:
         """A new classifier or pipeline. Each `random_state` that is None gets the fit's seed."""

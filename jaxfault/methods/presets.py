@@ -86,6 +86,7 @@ class SpectrumKnn(Method):
 
 class Svm(SpectrumKnn):
     name = "svm"
+    cpu_only = True
     decision: str = "svm"
 
 

@@ -1,14 +1,16 @@
 """`jaxfault run`: a suite in, a run folder out."""
 
+from contextlib import ExitStack
 from datetime import UTC, datetime
-from functools import partial
-from importlib import import_module
 from time import perf_counter
 
 from jaxfault.common.stopwatch import measured
 from jaxfault.methods.mistakes import located
+from jaxfault.report.figures.images import KINDS, import_kind
+from jaxfault.report.formats.page import write_page
 from jaxfault.results.record import Invocation
 from jaxfault.results.run import Run
+from jaxfault.running.executing import placement
 from jaxfault.running.executing.artifacts import save_examples
 from jaxfault.running.executing.placement import carry_out, unfinished
 from jaxfault.running.gathering import gather
@@ -24,13 +26,16 @@ def run(request: Request) -> Run:
     began = perf_counter()
     prepared, observer = prepare(request), request.observer or Observer()
     plan, folder, compute = prepared.plan, prepared.folder, prepared.compute
-    # The page's libraries take a second to import, which can pass while the last fits train.
-    meanwhile = partial(import_module, "jaxfault.report.formats.page") if request.page else None
-    with folder.claimed(prepared.identity, request.overwrite, observer.say):
+    figures = KINDS if request.page else ()
+    with folder.claimed(prepared.identity, request.overwrite, observer.say), ExitStack() as held:
         waiting = unfinished(plan, folder)
+        place = request.placement or held.enter_context(
+            placement.this_machine(compute, waiting, len(figures))
+        )
+        place.spread(import_kind, figures)  # each worker that is to draw gets ready for it
         due = {variant.key for fit in waiting for variant in fit.waiting(folder)}
         with measured() as features:
-            failures = carry_out(plan, folder, compute, observer, request.placement, meanwhile)
+            failures = carry_out(plan, folder, compute, observer, place)
         finished, failed = folder.finished_fits(), len(unfinished(plan, folder))
         invocation = Invocation(
             command=request.command,
@@ -56,7 +61,5 @@ def run(request: Request) -> Run:
         )
         observer.scored(result)
         if request.page and not (folder.path / "report.html").exists():
-            from jaxfault.report.formats.page import write_page
-
-            write_page([result], folder.path / "report.html")
+            write_page([result], folder.path / "report.html", place.spread)
     return result

@@ -1,6 +1,7 @@
 import os
 import subprocess
 import sys
+import time
 
 import psutil
 import pytest
@@ -15,12 +16,12 @@ def test_a_dead_worker_costs_only_its_own_job():
     assert results == {0: 0, 1: 1, 3: 9, 4: 16}
 
 
-def test_the_owners_chore_waits_until_no_job_does():
-    events = []
+def test_spread_jobs_go_on_while_their_owner_does_something_else(tmp_path):
     with Workers(1) as pool:
-        for job, _ in pool.map(abs, range(3), meanwhile=lambda: events.append("chore")):
-            events.append(job)
-    assert events == [0, 1, "chore", 2]
+        results = pool.spread(lambda name: (tmp_path / name).write_text(name), ["a", "bb"])
+        while not (tmp_path / "bb").exists():
+            time.sleep(0.01)
+        assert list(results) == [1, 2]
 
 
 def test_a_jobs_own_error_reaches_the_caller():

@@ -1,6 +1,7 @@
 """Runs that need real worker processes."""
 
 import os
+from dataclasses import replace
 
 import jaxfault
 from jaxfault.methods.presets import LevelOnly
@@ -48,3 +49,20 @@ def test_a_dead_worker_is_reported_and_its_fit_is_tried_again_next_time(tmp_path
     mended.touch()
     whole = run(manifest, tmp_path / "run", [Fragile], compute=CORES)
     assert (whole.record.failures, set(whole.scores.seed)) == ([], {0, 1})
+
+
+def test_beside_a_gpu_the_cores_take_what_has_no_use_for_one(tmp_path):
+    class Here(LevelOnly):
+        name = "here"
+
+        def fit(self, training):
+            return replace(super().fit(training), notes={"process": os.getpid()})
+
+    class Aside(Here):
+        name, cpu_only = "aside", True
+
+    stacked = jaxfault.Compute(device="cpu", stacked=True)
+    result = run(write_manifest(tmp_path / "rig"), tmp_path / "run", [Aside, Here], compute=stacked)
+    assert list(result.fits["notes.process"] == os.getpid()) == list(result.fits.method == "here")
+    aside, here = (list(own.value) for _, own in result.scores.groupby("method"))
+    assert aside == here

@@ -37,6 +37,7 @@ class Envelope(Method):
     )
     version = 3
     seeded = False
+    cpu_only = True
 
     # Another machine is always far from the training windows, so distance would reject it whole.
     rejector: str = "majority"

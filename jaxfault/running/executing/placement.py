@@ -1,12 +1,16 @@
 """Getting a plan's unfinished fits done: on this machine's cores, on its GPUs, or on a cluster."""
 
 from abc import ABC, abstractmethod
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import replace
+from typing import Any
 
+from jaxfault.common.arrays import Floats
 from jaxfault.common.atomic import naming
 from jaxfault.engine.device import Compute
-from jaxfault.engine.workers import Chore, Workers, worker_count
+from jaxfault.engine.spectra import spectra_on_device
+from jaxfault.engine.workers import WorkerDiedError, Workers, worker_count
 from jaxfault.results.folder import RunFolder
 from jaxfault.results.record import Failure
 from jaxfault.running.executing.epochs import relaying_epochs
@@ -21,9 +25,17 @@ _ATTEMPTS = 2
 
 
 class Placement(ABC):
+    def spread(self, function: Callable[[Any], Any], chores: Sequence[Any]) -> Iterator[Any]:
+        """As `map`. Where there are workers, they start on the chores at once."""
+        return map(function, chores)
+
     def check(self, compute: Compute) -> Compute:
         """`compute` with its device named, or an `InputError` if fits cannot run so."""
         return compute.resolved()
+
+    def fft(self, compute: Compute) -> Callable[[Floats], Floats] | None:
+        """What takes the spectra of a table's windows, if not SciPy."""
+        return None
 
     @abstractmethod
     def stack_size(self, fits: int) -> int:
@@ -39,8 +51,14 @@ class Placement(ABC):
 
 
 class OnCores(Placement):
-    def __init__(self, pool: Workers, meanwhile: Chore | None) -> None:
-        self._pool, self._meanwhile = pool, meanwhile
+    def __init__(self, pool: Workers) -> None:
+        self._pool = pool
+
+    def spread(self, function: Callable[[Any], Any], chores: Sequence[Any]) -> Iterator[Any]:
+        return (
+            function(chore) if isinstance(result, WorkerDiedError) else result
+            for chore, result in zip(chores, self._pool.spread(function, chores), strict=True)
+        )
 
     def stack_size(self, fits: int) -> int:
         return 1
@@ -49,11 +67,14 @@ class OnCores(Placement):
         return min(jobs, len(self._pool))
 
     def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, str | None]]:
-        for job, error in self._pool.map(run_job, jobs, self._meanwhile):
+        for job, error in self._pool.map(run_job, jobs):
             yield job, str(error) if error else None
 
 
 class InThisProcess(Placement):
+    def fft(self, compute: Compute) -> Callable[[Floats], Floats] | None:
+        return compute.activated()(spectra_on_device) if compute.mesh() else None
+
     def stack_size(self, fits: int) -> int:
         return LARGEST_STACK
 
@@ -66,6 +87,25 @@ class InThisProcess(Placement):
             yield job, None
 
 
+class BesideCores(InThisProcess):
+    """The GPUs take their stacks, while the idle cores take the fits that have no use for one."""
+
+    def __init__(self, pool: Workers) -> None:
+        self._pool = pool
+
+    def spread(self, function: Callable[[Any], Any], chores: Sequence[Any]) -> Iterator[Any]:
+        return OnCores(self._pool).spread(function, chores)
+
+    def run(self, jobs: Sequence[Job]) -> Iterator[tuple[Job, str | None]]:
+        singles = [(job, fit) for job in jobs for fit in job.fits if fit.method.cpu_only]
+        workers, cpu = min(len(singles), len(self._pool)), Compute(device="cpu")
+        aside = [replace(job, fits=(fit,), compute=cpu, workers=workers) for job, fit in singles]
+        errors = self._pool.spread(run_job, aside)
+        yield from super().run([job for job in jobs if not job.fits[0].method.cpu_only])
+        for job, error in zip(aside, errors, strict=True):
+            yield job, str(error) if error else None
+
+
 def unfinished(plan: Plan, folder: RunFolder) -> list[PlannedFit]:
     return [fit for fit in plan.fits if not fit.is_finished(folder)]
 
@@ -75,18 +115,17 @@ def carry_out(
     folder: RunFolder,
     compute: Compute,
     observer: Observer,
-    placement: Placement | None = None,
-    meanwhile: Chore | None = None,
+    place: Placement,
 ) -> list[Failure]:
     """Train what the folder lacks. A lost job is tried once more, and then reported."""
     waiting = unfinished(plan, folder)
     observer.planned(len(plan.fits), len(plan.fits) - len(waiting))
+    spectra = place.fft(compute)
     causes: dict[PlannedFit, str] = {}
-    here = _this_machine(compute, len(waiting), meanwhile)
-    with relaying_epochs(folder, observer), nullcontext(placement) if placement else here as place:
+    with relaying_epochs(folder, observer):
         for name in dict.fromkeys(fit.table for fit in waiting):
             with naming(folder.scratch / name):
-                plan.tables[name].write(folder.scratch / name)
+                plan.tables[name].write(folder.scratch / name, spectra)
         # First whatever others start from.
         for phase in (
             [f for f in waiting if not f.pretrained],
@@ -116,12 +155,17 @@ def carry_out(
 
 
 @contextmanager
-def _this_machine(compute: Compute, fits: int, meanwhile: Chore | None) -> Iterator[Placement]:
-    if compute.mesh() is not None:
+def this_machine(
+    compute: Compute, fits: Sequence[PlannedFit], chores: int = 0
+) -> Iterator[Placement]:
+    """With workers for these fits; beside a GPU, also for so many chores."""
+    stacks = compute.mesh() is not None
+    wanted = max(chores, sum(fit.method.cpu_only for fit in fits)) if stacks else len(fits)
+    if not (fits and wanted):
         yield InThisProcess()
         return
-    with Workers(min(fits, worker_count()), preload=run_job) as pool:
-        yield OnCores(pool, meanwhile)
+    with Workers(min(wanted, worker_count()), preload=None if stacks else run_job) as pool:
+        yield BesideCores(pool) if stacks else OnCores(pool)
 
 
 def _jobs(
