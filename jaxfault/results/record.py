@@ -73,6 +73,8 @@ class MethodRecord(BaseModel):
     """How sources were split for it, in a sentence, where the protocol does not split them."""
     choices: dict[str, Choice] = {}
     """By task, for a tuned method or its oracle."""
+    bibtex: str = ""
+    """The entries that a user's method gives."""
 
     @model_validator(mode="before")
     @classmethod

@@ -96,6 +96,7 @@ def _record(
             for key, value in first.settings.items()
         },
         version=first.version,
+        bibtex=first.bibtex,
         seeds=first.seeds,
         seeded=any(each.seeded for each in variants),
         adapts=any(each.adapts for each in variants),

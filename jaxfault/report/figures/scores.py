@@ -14,20 +14,23 @@ from jaxfault.report.figures.drawing import (
     add_legend,
     draw_panel,
     new_figure,
+    short_lines,
 )
 from jaxfault.report.study import METRICS, Study
-from jaxfault.report.tables.table import one_line
-from jaxfault.report.tables.trends import trends
+from jaxfault.report.tables.table import one_line, with_arrows
+from jaxfault.report.tables.trends import small_sweeps, trends
 
 Figures = Iterator[tuple[str, Figure]]
 
-_MOST_NUMBERED_CELLS = 12
+_MOST_NUMBERED_CELLS = 16
+_MOST_CELLS_WITH_ZEROS = 6
 
 
 def score_galleries(study: Study) -> Iterator[Gallery]:
     yield Gallery(
         "Trends",
-        "Means over tasks and seeds. The steps are drawn evenly, not to scale.",
+        "Means over tasks and seeds. The steps are drawn evenly, not to scale. "
+        "These are test scores, so a setting that is picked from them is optimistic.",
         _trends(study),
     )
     yield Gallery(
@@ -46,7 +49,7 @@ def score_galleries(study: Study) -> Iterator[Gallery]:
 
 
 def _trends(study: Study) -> Figures:
-    for trend in trends(study):
+    for trend in *trends(study), *small_sweeps(study):
         places = np.arange(len(trend.steps))
         lines = {
             name: (places, [100 * e.mean if (e := line.get(s)) else np.nan for s in trend.steps])
@@ -83,7 +86,7 @@ def _seed_dots(study: Study) -> Figures:
         if diamonds:
             handles += axes.plot(*zip(*diamonds, strict=True), "D", color=COLOURS[1], mfc="none")
         add_legend(axes, handles, ["A seed", "Paper"][: len(handles)])
-        axes.set_yticks(range(len(rows)), [one_line(name) for name, _, _ in rows])
+        axes.set_yticks(range(len(rows)), [with_arrows(name) for name, _, _ in rows])
         axes.set(title=title, xlabel=f"{METRICS[metric]} (%)", ylim=(len(rows) - 0.4, -0.6))
         axes.ticklabel_format(axis="x", useOffset=False)
         axes.grid(alpha=0.25)
@@ -139,14 +142,17 @@ def _matrix(
     if len(names) > _MOST_NUMBERED_CELLS:
         figure.colorbar(cells)
     else:
-        for row, column in np.argwhere(np.isfinite(percents)):
+        # Among many classes, the few that are confused stand out if the zeros are left blank.
+        is_large = len(names) > _MOST_CELLS_WITH_ZEROS
+        for row, column in np.argwhere(percents > 0 if is_large else np.isfinite(percents)):
             value = percents[row, column]
             colour = "white" if value > lowest + 0.6 * (100 - lowest) else "black"
-            axes.text(column, row, f"{value:.1f}", ha="center", va="center", color=colour)
+            look = {"color": colour, "size": 7.5 if is_large else 9}
+            axes.text(column, row, f"{value:.1f}", look, ha="center", va="center", in_layout=False)
     slant = {"rotation": 35, "ha": "right", "rotation_mode": "anchor"} if longest > 5 else {}
     axes.set_xticks(places, names, **slant)
     axes.set_yticks(places, names)
-    axes.set(title=title, xlabel=columns, ylabel=rows, frame_on=False)
+    axes.set(title=short_lines(title), xlabel=columns, ylabel=rows, frame_on=False)
     axes.tick_params(length=0)
     axes.invert_yaxis()
     return figure

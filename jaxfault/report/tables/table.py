@@ -16,6 +16,16 @@ class Context:
     full: str = ""
     brief: str = ""
     """The data and what train and test share, for where the full text is in sight."""
+    uncredited: str = ""
+    """The full text but for the data's credit, which a paper gives in its references."""
+
+
+class Best(str):
+    """A cell that is set in bold."""
+
+
+class Quoted(str):
+    """A cell with a figure from a paper, which is set in italics."""
 
 
 @dataclass(frozen=True)
@@ -80,6 +90,11 @@ def counted(number: int, noun: str) -> str:
 
 def percent(rate: float | None, sign: str = "") -> str:
     return BLANK if rate is None else f"{100 * rate:{sign}z.2f}"
+
+
+def with_arrows(text: str) -> str:
+    """For print. Elsewhere a task's name stays as a user would type it."""
+    return one_line(text).replace("->", "→")
 
 
 def one_line(text: str) -> str:

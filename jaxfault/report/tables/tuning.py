@@ -4,14 +4,15 @@ from collections.abc import Iterator
 
 from jaxfault.report.study import METRICS, Study, Tasks, interval
 from jaxfault.report.tables.table import BLANK, Table, percent, sentences
-from jaxfault.results.record import ORACLE, TUNED, Choice, family
+from jaxfault.results.record import ORACLE, TUNED, Choice
 from jaxfault.results.statistics import Estimate, difference
 
 
 def choices(study: Study) -> Iterator[Table]:
     for method in study.methods:
-        if method == f"{family(method)}[{TUNED}]":
-            yield _choices(study, method, f"{family(method)}[{ORACLE}]")
+        oracle = f"{method.removesuffix(f'[{TUNED}]')}[{ORACLE}]"
+        if method.endswith(f"[{TUNED}]") and oracle in study.methods:
+            yield _choices(study, method, oracle)
 
 
 def _choices(study: Study, tuned: str, oracle: str) -> Table:

@@ -53,7 +53,7 @@ class Plan:
         for name, method in methods.items():
             sharing.setdefault(method.as_fitted(), {})[name] = method
         for method, named in sharing.items():
-            for number, tests in enumerate(by_fit(method, tasks)):
+            for tests in by_fit(method, tasks):
                 if only is not None and not any(task.name in only for task in tests):
                     continue
                 first, rivals = tests[0], {n: m for n, m in named.items() if n in tuned}
@@ -62,7 +62,8 @@ class Plan:
                 for group in [[s] for s in seeds] if method.seeded else [seeds]:
                     start = self._pretraining(corpus, method, first, group[0])
                     fit = self._planned(corpus, named, first.train, tests, group, start, first)
-                    self._add(replace(fit, illustrated=number == fit.seed == 0, model_facts=facts))
+                    shown = fit.seed == 0 and not first.labels
+                    self._add(replace(fit, illustrated=shown, model_facts=facts))
                     if rivals and fit.validation is None:
                         trial = trial_of(corpus, first)
                         self._add(
