@@ -45,8 +45,13 @@ def run(
     ] = False,
     slurm: Annotated[bool, typer.Option("--slurm", help="Train in a Slurm job array.")] = False,
     partition: Annotated[str | None, typer.Option(metavar="NAME", help="With --slurm.")] = None,
+    account: Annotated[str | None, typer.Option(metavar="NAME", help="With --slurm.")] = None,
+    qos: Annotated[str | None, typer.Option(metavar="NAME", help="With --slurm.")] = None,
     gpus: Annotated[
         int | None, typer.Option(metavar="N", help="For each Slurm task. [default: 0]")
+    ] = None,
+    gpu_type: Annotated[
+        str | None, typer.Option(metavar="NAME", help="As the cluster names it, such as a100.")
     ] = None,
     minutes: Annotated[
         int | None,
@@ -64,14 +69,20 @@ def run(
 
     cluster = {
         "partition": partition,
+        "account": account,
+        "qos": qos,
         "gpus": gpus,
+        "gpu_type": gpu_type,
         "minutes": minutes,
         "tasks": tasks,
         "memory_gb": memory_gb,
     }
     cluster = {key: value for key, value in cluster.items() if value is not None}
     if cluster and not slurm:
-        raise InputError("--partition, --gpus, --time, --tasks and --memory-gb need --slurm.")
+        raise InputError(
+            "--partition, --account, --qos, --gpus, --gpu-type, --time, --tasks and --memory-gb "
+            "need --slurm."
+        )
     asked: dict[str, Any] = {
         # Commas inside brackets part one method's settings.
         "methods": None

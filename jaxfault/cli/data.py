@@ -1,4 +1,4 @@
-"""inspect and data get."""
+"""inspect, data get and data list."""
 
 import json
 from dataclasses import asdict
@@ -11,9 +11,19 @@ import jaxfault
 from jaxfault.cli import options
 from jaxfault.cli.output import check_free, say, show_table
 from jaxfault.common.errors import InputError
+from jaxfault.data.public_sets import PublicSet, public_sets
 from jaxfault.suites.catalog import built_in_suites
 
 app = typer.Typer(help="Manage public data sets.", no_args_is_help=True, rich_markup_mode=None)
+
+_LETTERS = {"grouped": "G", "condition-transfer": "C", "unseen-bearing": "B", "open-set": "O"}
+_LEGEND = """
+G: grouped and time-split.
+C: condition-transfer and unseen-condition, with that column as the condition.
+B: unseen-bearing.
+O: open-set, leaky-open-set, self-learning and machine-transfer.
+Any set with labels can be one of the machines of unseen-machine.
+Lacks: keys that a suite must give for methods that use fault frequencies."""
 
 
 @app.command()
@@ -30,10 +40,38 @@ def get(
         from jaxfault.suites.loading import load_suite
 
         wanted = load_suite(name).datasets
+    else:
+        from jaxfault.data.spec import DataSpec
+
+        DataSpec.checked({"dataset": name}, "Nothing was downloaded")
     for dataset, files in wanted:
         print(jaxfault.get_dataset(dataset, data, source, say, files))
     if not wanted:
         say(f"{name} needs no public data.")
+
+
+@app.command("list")
+def list_sets() -> None:
+    """Show which public sets suit which protocols."""
+    from jaxfault.data.download import download_size
+
+    rows = [
+        [each.name, *_suitability(each), f"{download_size(each.name) / 1e9:,.2f}"]
+        for each in public_sets().values()
+    ]
+    show_table("", ["Set", "Protocols", "Condition", "Lacks", "GB"], rows, left=4)
+    print(_LEGEND)
+
+
+def _suitability(facts: PublicSet) -> list[str]:
+    if facts.classes == "none":
+        return ["no fault labels", "", ""]
+    held = {"rpm": facts.speed, "orders": facts.orders}
+    return [
+        " ".join(_LETTERS[name] for name in facts.protocols) or "one class",
+        facts.condition + ", in ranges" * facts.ranges,
+        ", ".join(key for key, has in held.items() if not has),
+    ]
 
 
 def inspect(

@@ -1,7 +1,6 @@
 """Getting a public set: bearing-datasets downloads and builds, after the checks made here."""
 
 import shlex
-import shutil
 import subprocess
 import sys
 import urllib.error
@@ -13,11 +12,12 @@ from pathlib import Path
 from typing import Any
 
 from bearing_datasets.build import build, list_datasets, load_spec
-from bearing_datasets.sources import KAGGLE_API, Cache, DownloadError, archive_role
+from bearing_datasets.sources import KAGGLE_API, Cache, DownloadError
 from filelock import FileLock
 from rich.filesize import decimal
 
 from jaxfault.common.errors import InputError, unknown_name
+from jaxfault.data.archives import check_can_unpack
 from jaxfault.data.official import OfficialFile, adopt_files, official_files
 from jaxfault.data.store import build_name, check_is_store, data_root, find_build
 
@@ -72,8 +72,14 @@ def pending_download(name: str, root: Path | None, files: Sequence[str] | None) 
     if root is not None:
         check_is_store(store, name)
     definition = _definition(name)
-    missing = _missing(official_files(definition["dir"], files), store / "_raw" / "sha256")
+    wanted = official_files(definition["dir"], files)
+    missing = _pending(definition, wanted, store / "_raw" / "sha256")
     return f"{name}: {_amount(missing)} into {store}. Licence: {definition['license']}."
+
+
+def download_size(name: str) -> int:
+    """Of the whole set, in bytes."""
+    return sum(file.size for file in official_files(_definition(name)["dir"], None))
 
 
 def _definition(name: str) -> dict[str, Any]:
@@ -108,9 +114,7 @@ def _build(
     announce: Callable[[str], None],
 ) -> Path:
     name = definition["name"]
-    if definition.get("extract", True):
-        _check_extractor(name, [f for f in wanted if not (cache / f"{f.sha256}.d").exists()])
-    missing = _missing(wanted, cache)
+    missing = _pending(definition, wanted, cache)
     if missing and not any(map(_answers, definition["sources"])):
         raise _unavailable(definition, missing, store, "its host cannot be reached")
     action = f"downloading {_amount(missing)} and building" if missing else "building"
@@ -125,6 +129,16 @@ def _build(
         raise InputError(f"{name} could not be unpacked in {store}: {cause}.") from error
 
 
+def _pending(
+    definition: dict[str, Any], wanted: list[OfficialFile], cache: Path
+) -> list[OfficialFile]:
+    """The files to download, once it is clear that they can be unpacked."""
+    if definition.get("extract", True):
+        packed = [file.name for file in wanted if not (cache / f"{file.sha256}.d").exists()]
+        check_can_unpack(definition["name"], packed)
+    return _missing(wanted, cache)
+
+
 def _missing(files: list[OfficialFile], cache: Path) -> list[OfficialFile]:
     return [file for file in files if not (cache / file.sha256).exists()]
 
@@ -132,19 +146,6 @@ def _missing(files: list[OfficialFile], cache: Path) -> list[OfficialFile]:
 def _amount(files: list[OfficialFile]) -> str:
     count = f"{len(files):,} file{'s' * (len(files) != 1)}"
     return f"{count} ({decimal(sum(file.size for file in files))})"
-
-
-def _check_extractor(name: str, files: list[OfficialFile]) -> None:
-    """The library would find this out only after the whole download."""
-    for file in files:
-        suffix = Path(file.name).suffix.lower()
-        tools = ["bsdtar", "unrar"] if suffix == ".rar" else ["bsdtar"]
-        if archive_role(file.name) and suffix != ".zip" and not any(map(shutil.which, tools)):
-            raise InputError(
-                f"{name} comes as {suffix} archives, which need {' or '.join(tools)}. "
-                "Install bsdtar (`apt install libarchive-tools`, or `conda install libarchive`) "
-                "and try again."
-            )
 
 
 def _answers(source: dict[str, Any]) -> bool:

@@ -9,6 +9,7 @@ import pandas as pd
 from bearing_datasets import Dataset
 
 from jaxfault.common.errors import InputError
+from jaxfault.data.conditions import with_speeds
 from jaxfault.data.download import get_dataset
 from jaxfault.data.recording import FaultOrders, Provenance, Recording, join_channels
 from jaxfault.data.selection import select_rows
@@ -45,7 +46,7 @@ def load_public(
         mend += " That copy is only an excerpt: use another data folder to get the whole set."
     elif folder.name != spec.dataset:
         mend += " It was built from only those files that the key files names."
-    rows = select_rows(metadata, spec, mend).sort_values(_STORAGE_ORDER)
+    rows = with_speeds(select_rows(metadata, spec, mend), spec).sort_values(_STORAGE_ORDER)
     credit = f"{' '.join(dataset.cite().split())} Licence: {dataset.manifest['license']}."
     provenance = Provenance(spec.name, kind, "" if kind == "simulated" else credit)
     return provenance, _recordings(dataset, rows, spec)

@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 
 from jaxfault.common.errors import InputError, unknown_name
+from jaxfault.data.conditions import in_ranges
 from jaxfault.data.recording import UNKNOWN
 from jaxfault.data.spec import DataSpec, Selection, Value
 
@@ -39,6 +40,7 @@ def select_rows(metadata: pd.DataFrame, spec: DataSpec, mend: str) -> pd.DataFra
         trial=_column(rows, "repetition"),
         channel_order=places[chosen],
     )
+    rows = in_ranges(rows, spec)
     if spec.condition and not rows.empty:
         column = metadata[spec.condition]
         names = {_as_text(value, column): name for value, name in spec.conditions.items()}

@@ -1,11 +1,13 @@
 """One `[[data]]` table of a suite: which recordings make up one machine."""
 
 from collections.abc import Iterable
+from itertools import pairwise
 from typing import Annotated, Self
 
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from jaxfault.common.settings import Settings
+from jaxfault.data.public_sets import has_no_labels
 from jaxfault.data.readers.options import split_options
 from jaxfault.data.spelling import letters_of
 
@@ -18,6 +20,8 @@ _DATASET_KEYS = (
     "select",
     "condition",
     "conditions",
+    "ranges",
+    "rpm",
     "bearing",
     "complete",
     "files",
@@ -63,6 +67,10 @@ class DataSpec(Settings):
     select: tuple[Selection, ...] = ()
     condition: str | None = None
     conditions: dict[str, str] = Field(default_factory=dict)
+    ranges: dict[str, tuple[float, float]] = Field(default_factory=dict)
+    """Conditions by name, each from one value of `condition` up to, but without, another."""
+    rpm: PositiveFloat | dict[str, PositiveFloat] | None = None
+    """The shaft's speed: one for every recording, or one for each condition named."""
     bearing: str | None = None
     complete: bool = Field(False, description="require every bearing in every condition")
     files: tuple[str, ...] = ()
@@ -101,4 +109,27 @@ class DataSpec(Settings):
             raise ValueError("conditions and complete need condition, the column that holds them")
         if self.files and not self.select:
             raise ValueError("files only limits the download: choose the recordings with select")
+        return self
+
+    @model_validator(mode="after")
+    def _check_ranges_and_speeds(self) -> Self:
+        if (self.ranges or isinstance(self.rpm, dict)) and not self.condition:
+            raise ValueError("ranges, and an rpm for each condition, need condition, their column")
+        if self.ranges and self.conditions:
+            raise ValueError("ranges names the conditions itself: leave out conditions")
+        if empty := [name for name, (low, high) in self.ranges.items() if low >= high]:
+            raise ValueError(f"the range {empty[0]} must go from a lower value to a higher one")
+        for lower, upper in pairwise(sorted(self.ranges, key=self.ranges.__getitem__)):
+            if self.ranges[lower][1] > self.ranges[upper][0]:
+                raise ValueError(f"the ranges {lower} and {upper} overlap")
+        return self
+
+    @model_validator(mode="after")
+    def _check_has_labels(self) -> Self:
+        """Here, so that a suite is refused before the first of its sets is downloaded."""
+        if self.dataset and has_no_labels(self.dataset):
+            raise ValueError(
+                f"{self.dataset} follows bearings until they fail, and its recordings have no "
+                "fault labels to train or score with. `jaxfault data list` shows the sets that do"
+            )
         return self

@@ -11,6 +11,7 @@ from jax.sharding import Mesh
 from jaxfault.common.choices import Device, Precision
 from jaxfault.common.errors import InputError
 from jaxfault.common.settings import Settings
+from jaxfault.engine.driver import say_why_not_a_gpu, start_jax
 from jaxfault.engine.program_cache import keep_compiled_programs
 
 _MATMUL_PRECISION = {"float32": "highest", "tf32": "high", "bfloat16": "BF16_BF16_F32"}
@@ -33,6 +34,10 @@ class Compute(Settings):
 
     def devices(self) -> list[Any]:
         """The devices to use. A GPU that was asked for and is absent is an error."""
+        if (trouble := start_jax()) and self.device == "gpu":
+            raise InputError(f"A GPU was asked for, but none can be used. {trouble}")
+        if self.device == "auto":
+            say_why_not_a_gpu()
         try:
             return list(jax.local_devices(backend=None if self.device == "auto" else self.device))
         except RuntimeError:

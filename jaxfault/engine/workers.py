@@ -14,6 +14,7 @@ import psutil
 
 from jaxfault.common.garbage import collect_seldom
 from jaxfault.common.signals import starting_workers
+from jaxfault.engine.memory_limit import available_bytes
 
 Job = TypeVar("Job")
 Result = TypeVar("Result")
@@ -40,7 +41,7 @@ class WorkerDiedError(RuntimeError):
 
 def worker_count() -> int:
     """One a core, or as many as there is memory for."""
-    room = psutil.virtual_memory().available // _BYTES_PER_WORKER
+    room = available_bytes() // _BYTES_PER_WORKER
     return int(max(1, min(loky.cpu_count(), room)))
 
 
