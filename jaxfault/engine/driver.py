@@ -41,7 +41,7 @@ def start_jax() -> str | None:
     if not cuda:
         return f"There seems to be an NVIDIA GPU, but JAX has no CUDA plugin. {_INSTALL}"
     return (
-        f"JAX could not start CUDA {cuda.version}: {' '.join(complaint.split()).rstrip('.')}. "
+        f"JAX could not start CUDA {cuda.version} ({' '.join(complaint.split())}). "
         f'Install jaxfault\'s "{cuda.extra}" extra again, and keep other copies of CUDA off '
         "LD_LIBRARY_PATH."
     )

@@ -31,7 +31,7 @@ def stages(rehearsal: bool) -> dict[str, list[Step]]:
         sizes = {"method": method, "window": window, "windows": windows, "epochs": 5}
         if rehearsal:
             sizes, stacks = sizes | {"window": 1024, "windows": 64, "epochs": 1}, (2,)
-        return _training(sizes, stacks)
+        return _training(sizes, stacks, rehearsal)
 
     return {
         "suite": [run("float32", [], 1 if rehearsal else 3)],
@@ -44,11 +44,12 @@ def stages(rehearsal: bool) -> dict[str, list[Step]]:
     }
 
 
-def _training(sizes: dict[str, Any], stacks: tuple[int, ...]) -> list[Step]:
+def _training(sizes: dict[str, Any], stacks: tuple[int, ...], rehearsal: bool) -> list[Step]:
     """Ours and the strongest peer come first, in case the stage runs out of time."""
 
     def step(name: str, stack: int, peer: str = "", *needs: str, **options: bool) -> Step:
         arguments = {"sizes": sizes | {"stack": stack}, "peer": peer, "options": options}
+        arguments["rehearsal"] = rehearsal
         return Step(f"{name}, {stack} at once", "training_rate", arguments, needs)
 
     def pytorch(name: str, stack: int, compiled: bool) -> Step:

@@ -20,8 +20,12 @@ ROUNDS = 5
 
 
 def _seconds_of(*arguments: str) -> float:
+    """The command's tables are kept, and its messages shown."""
     began = perf_counter()
-    subprocess.run([sys.executable, "-m", "jaxfault", *arguments], check=True)
+    with (KEPT / "tables.txt").open("w") as tables:
+        answer = subprocess.run([sys.executable, "-m", "jaxfault", *arguments], stdout=tables)
+    if answer.returncode:
+        sys.exit(answer.returncode)
     return round(perf_counter() - began, 2)
 
 
@@ -45,15 +49,19 @@ def run_suite(options: list[str], warm_runs: int) -> dict[str, Any]:
     }
 
 
-def training_rate(sizes: dict[str, Any], peer: str, options: dict[str, Any]) -> dict[str, Any]:
+def training_rate(
+    sizes: dict[str, Any], peer: str, options: dict[str, Any], rehearsal: bool
+) -> dict[str, Any]:
     """In float32, after compiling, on fresh inputs in each round. An empty `peer` is jaxfault."""
     from bench.team import ON_GPU, Contender, Team
     from jaxfault.profiling.workloads import Case
 
+    if not (ON_GPU or rehearsal):
+        sys.exit("nvidia-smi is not on the PATH, so the CPU would be timed.")
     with ExitStack() as stack:
         team = Team(Contender("", peer, options, pinned=False), Case("train", **sizes), stack)
         rates = [round(team.rate(1)) for _ in range(ROUNDS)]
-    return {"windows_a_second": median(rates), "each_round": rates, "on_gpu": ON_GPU}
+    return {"windows_a_second": median(rates), "each_round": rates}
 
 
 def profile(options: list[str]) -> dict[str, Any]:

@@ -37,7 +37,7 @@ def say(text: str, out: Path) -> None:
 
 
 def take_step(step: Step, folder: Path, seconds: float, out: Path) -> dict[str, Any]:
-    """Its figures, or why it has none. All that it prints is shown and logged."""
+    """Its figures, or why it has none. What it prints is shown and logged."""
     if absent := [module for module in step.needs if not find_spec(module)]:
         return {"skipped": f"{absent[0]} is not installed"}
     if seconds <= 0:

@@ -53,6 +53,23 @@ def test_bad_input_exits_2_with_one_message(jaxfault):
     assert "Did you mean 'train'?" in jaxfault("profile", "trian")[2]
 
 
+def test_data_list_says_what_each_set_suits_and_get_refuses_one_without_labels(
+    jaxfault, monkeypatch
+):
+    rows = {
+        line.split()[0]: line.split()[1:]
+        for line in jaxfault("data", "list")[1].splitlines()
+        if line
+    }
+    assert rows["cwru"] == ["G", "C", "B", "O", "load", "0.69"]
+    assert rows["tecnalia_bearing"][:-1] == ["G", "C", "operating_condition", "rpm"]
+    assert rows["paderborn_rtf"][:-1] == ["no", "fault", "labels"]
+    monkeypatch.setattr("jaxfault.get_dataset", lambda *_: pytest.fail("it began to download"))
+    status, _, message = jaxfault("data", "get", "paderborn_rtf")
+    assert status == 2
+    assert "no fault labels" in message
+
+
 def test_run_prints_its_table_and_report_prints_it_again(jaxfault):
     status, table, messages = jaxfault("run", "demo", "--methods", "level-only[k=3,window=512]")
     assert status == 0

@@ -70,6 +70,7 @@ def test_a_slurm_run_with_a_cancelled_and_a_requeued_job_gives_the_local_scores(
     tmp_path, undisturbed
 ):
     on_slurm = command(tmp_path, "--slurm", "--tasks", "2", "--memory-gb", "2")
+    on_slurm += ["--account", "lab", "--qos", "normal"]
     with subprocess.Popen(on_slurm, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE) as process:
         while finished_fits(tmp_path) < 4 and process.poll() is None:
             time.sleep(0.2)
