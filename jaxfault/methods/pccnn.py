@@ -10,10 +10,11 @@ import optax
 from jax import Array
 from pydantic import Field, NonNegativeFloat, PositiveFloat, model_validator
 
+from jaxfault.common.arrays import padded_size
 from jaxfault.common.stopwatch import stage
 from jaxfault.engine.fits import TrainingSet
 from jaxfault.engine.inference import infer
-from jaxfault.engine.learner import Batch
+from jaxfault.engine.learner import Batch, Loss
 from jaxfault.engine.weights import is_under
 from jaxfault.methods.base import Method
 from jaxfault.methods.networks import Preset
@@ -51,7 +52,8 @@ class Pccnn(Preset):
 
     def optimizer(self) -> optax.GradientTransformation:
         # PyTorch's RMSprop, which the authors used, adds epsilon outside the root; optax's, inside.
-        return optax.rmsprop(self.learning_rate, decay=0.9, eps=1e-8, eps_in_sqrt=False)
+        rmsprop = optax.rmsprop(self.learning_rate, decay=0.9, eps=1e-8, eps_in_sqrt=False)
+        return self.with_weight_decay(rmsprop)
 
     def phases(self) -> Sequence[Phase]:
         frozen = _STAGES[: _FROZEN[self.transfer]]
@@ -83,7 +85,7 @@ class Pccnn(Preset):
             replace(training, features=self._frozen_outputs(training)) if self._cached else training
         )
 
-    def step_loss(self, model: Any, batch: Batch) -> Array:
+    def step_loss(self, model: Any, batch: Batch) -> Loss:
         if not self._cached:
             return super().step_loss(model, batch)
         draw = jax.random.randint(batch.key, batch.labels.shape, 0, self.draws)
@@ -99,9 +101,11 @@ class Pccnn(Preset):
         features = training.features
         blueprint = self.blueprint(features.shape[1:], training.classes)
         repeated = features[np.arange(len(features)).repeat(self.draws)]
+        rows = padded_size(len(features))  # a size that is seldom new to the compiler
         with stage("frozen layers", len(repeated)):
-            outputs = infer(blueprint, training.given, _through_frozen, repeated, training.seed)
-        return Features.padded(outputs.reshape(len(features), self.draws, -1))
+            given, seed = training.given, training.seed
+            outputs = infer(blueprint, given, _through_frozen, repeated, seed, rows * self.draws)
+        return Features(outputs.reshape(rows, self.draws, -1), np.arange(len(features)))
 
     @model_validator(mode="after")
     def _transfers_its_own_network(self) -> Self:

@@ -1,13 +1,17 @@
 """Training in phases, each with its own settings and its own frozen layers."""
 
+import math
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from typing import Any, NamedTuple
+
+import numpy as np
 
 from jaxfault.common.errors import InputError, unknown_name
 from jaxfault.engine.fits import Fitted, TrainingSet
 from jaxfault.engine.training import train
 from jaxfault.engine.weights import is_under
+from jaxfault.windows.features import Features
 
 _MOST_PREPARED_BYTES = 2**32  # of features that methods make for themselves, in one stack
 
@@ -35,19 +39,32 @@ def train_in_phases(fits: Sequence[_Fit]) -> list[Fitted]:
         blueprint = first.blueprint(results[0].shape, results[0].classes)
         _check_frozen(first.name, frozen, blueprint.names())
         schedule = replace(first.schedule(blueprint.shape), frozen=frozen)
-        stacks = _within_memory(phased, fits[0][1].features.table)
+        stacks = _sharing_a_table(phased, fits[0][1].features.table, len(fits))
         trained = [fitted for stack in stacks for fitted in train(blueprint, schedule, stack)]
         for so_far, fitted in zip(results, trained, strict=True):
-            so_far.weights = fitted.weights
-            so_far.losses += fitted.losses
-            so_far.train_windows += fitted.train_windows
+            _extend(so_far, fitted)
     return results
+
+
+def _extend(so_far: Fitted, phase: Fitted) -> None:
+    so_far.loss_terms = {
+        name: so_far.loss_terms.get(name, [math.nan] * len(so_far.losses))
+        + phase.loss_terms.get(name, [math.nan] * len(phase.losses))
+        for name in so_far.loss_terms | phase.loss_terms
+    }
+    so_far.weights = phase.weights
+    so_far.losses += phase.losses
+    so_far.validation_losses += phase.validation_losses
+    so_far.train_windows += phase.train_windows
 
 
 def _in_phase(method: Any, training: TrainingSet, phase: Phase, so_far: Fitted) -> _Fit:
     if strangers := sorted(phase.settings.keys() - dict(method).keys()):
         raise InputError(f"{method.name}: {unknown_name('setting', strangers[0], dict(method))}")
     method = method.changed(**phase.settings)
+    if listener := training.on_epoch:
+        before = len(so_far.losses)
+        training = replace(training, on_epoch=lambda epoch, own: listener(before + epoch, own))
     return method, method.prepared(replace(training, given=so_far.weights))
 
 
@@ -58,15 +75,25 @@ def _check_frozen(method: str, frozen: tuple[str, ...], weights: Sequence[str]) 
             raise InputError(f"{method} cannot freeze it: {unknown_name('layer', path, layers)}")
 
 
-def _within_memory(fits: Iterator[_Fit], shared_table: Any) -> Iterator[list[_Fit]]:
-    """Stacks whose own tables are small enough. Each is prepared only when the last has trained."""
-    stack, tables = [], {}
-    for fit in fits:
-        stack.append(fit)
-        if (table := fit[1].features.table) is not shared_table:
-            tables[id(table)] = table.nbytes
-        if sum(tables.values()) > _MOST_PREPARED_BYTES:
-            yield stack
-            stack, tables = [], {}
-    if stack:
-        yield stack
+def _sharing_a_table(fits: Iterator[_Fit], common: Any, count: int) -> Iterator[list[_Fit]]:
+    """Stacks whose prepared features lie in one table of a bounded size, and nowhere else.
+
+    Each fit's own are moved there as soon as they are made, and each stack is prepared only when
+    the last has trained.
+    """
+    stack: list[_Fit] = []
+    table, filled = np.zeros(0), 0
+    for method, training in fits:
+        own = training.features
+        if count > 1 and own.table is not common:
+            if filled + len(own) > len(table):
+                if stack:
+                    yield stack
+                room = min(count * len(own.table), _MOST_PREPARED_BYTES // own.table[0].nbytes)
+                shape = max(room, len(own)), *own.shape[1:]
+                stack, table, filled = [], np.zeros(shape, np.float32), 0
+            rows = np.arange(filled, filled := filled + len(own))
+            table[rows] = own
+            training = replace(training, features=Features(table, rows))
+        stack.append((method, training))
+    yield stack

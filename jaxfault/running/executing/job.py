@@ -3,20 +3,20 @@
 from collections import Counter
 from collections.abc import Callable, Iterable
 from dataclasses import dataclass, replace
-from functools import cache
+from functools import cache, partial
 from itertools import groupby, pairwise
 from pathlib import Path
 from typing import Any
 
-import jax
 import numpy as np
 
 from jaxfault.common.arrays import Ints
 from jaxfault.common.atomic import write_text
 from jaxfault.common.stopwatch import Costs, measured
-from jaxfault.engine.device import Compute, current_compute
+from jaxfault.engine.device import Compute
 from jaxfault.engine.fits import Domains, Fitted, TrainingSet
 from jaxfault.engine.hardware import describe_hardware
+from jaxfault.engine.lockstep import in_lockstep
 from jaxfault.methods.pipeline import Prediction, fit_parts, predict
 from jaxfault.methods.verdicts.checks import check_windows, fit_checks
 from jaxfault.results.folder import RunFolder
@@ -24,6 +24,7 @@ from jaxfault.results.metrics import score_verdicts, score_windows
 from jaxfault.results.model_file import load_fit, save_fit
 from jaxfault.results.record import FitRecord
 from jaxfault.running.executing.artifacts import save_embedding, save_predictions
+from jaxfault.running.executing.epochs import epoch_writer
 from jaxfault.running.planning.fits import PlannedFit, Variant
 from jaxfault.windows.feature_table import read_stats
 from jaxfault.windows.features import Features
@@ -51,7 +52,7 @@ def run_job(job: Job) -> None:
     if not fits:
         return
     with job.compute.activated():
-        table, stats = _open_table(job.table), read_stats(job.table)
+        table, stats = np.asarray(np.load(job.table, mmap_mode="r")), read_stats(job.table)
         pretrained = cache(lambda key: key and load_fit(job.folder.weights(key))[0])
         features = cache(lambda windows: Features(table, windows.rows))
         trainings = [
@@ -60,6 +61,7 @@ def run_job(job: Job) -> None:
                 validation=_labelled(fit, fit.validation, features) if fit.validation else None,
                 target=features(fit.target) if fit.target else None,
                 pretrained=fit.start or pretrained(fit.pretrained),
+                on_epoch=epoch_writer(job.folder, fit),
             )
             for fit in fits
         ]
@@ -67,18 +69,14 @@ def run_job(job: Job) -> None:
             trained = fit_parts([(fit.method, t) for fit, t in zip(fits, trainings, strict=True)])
         if not job.table.exists():  # each run's tables have names of their own, and end with it
             return
-        for fit, training, fitted in zip(fits, trainings, trained, strict=True):
-            own = stats[fit.train.rows]
-            fitted.weights |= fit_checks(fit.method, fitted, training.labels, own, fit.gain_probe)
+        finishing = []
+        for fit, fitted in zip(fits, trained, strict=True):
+            if fit.illustrated and fit.tests:
+                save_embedding(job.folder, fit, fitted, table)
             costs = shared.share(len(fits))
             costs.windows["training"] = fitted.train_windows
-            _finish(job, fit, fitted, table, stats, costs)
-
-
-def _open_table(path: Path) -> Any:
-    """Mapped, so that all workers share one copy; or on the GPU, where it then stays."""
-    table = np.asarray(np.load(path, mmap_mode="r"))
-    return table if current_compute().devices()[0].platform == "cpu" else jax.device_put(table)
+            finishing.append(partial(_finish, job, fit, fitted, table, stats, costs))
+        in_lockstep(finishing, max(sum(len(tested) for _, tested in fit.tests) for fit in fits))
 
 
 def _labelled(
@@ -116,12 +114,12 @@ def _labels(fit: PlannedFit, windows: Windows) -> Ints:
 def _finish(
     job: Job, fit: PlannedFit, fitted: Fitted, table: Any, stats: SignalStats, costs: Costs
 ) -> None:
+    labels, own = _labels(fit, fit.train), stats[fit.train.rows]
+    fitted.weights |= fit_checks(fit.method, fitted, labels, own, fit.gain_probe)
     if not fit.tests:
         save_fit(job.folder.weights(fit.variants[0].key), fitted, {})
         _save_record(job, fit, fitted, fit.variants[0], [], stats, costs)
         return
-    if fit.illustrated:
-        save_embedding(job.folder, fit, fitted, table)
     by_name = [list(seeds) for _, seeds in groupby(fit.variants, key=lambda each: each.name)]
     sides = [windows for _, windows in fit.tests] + ([fit.validation] if fit.validation else [])
     rows, ends = np.concatenate([side.rows for side in sides]), np.cumsum([*map(len, sides)])
@@ -176,6 +174,8 @@ def _save_record(
         seed=variant.seed,
         tasks=list(scores),
         losses=fitted.losses,
+        loss_terms=fitted.loss_terms,
+        validation_losses=fitted.validation_losses,
         flags=fitted.flags,
         notes=fitted.notes,
         hardware=describe_hardware(job.compute),
