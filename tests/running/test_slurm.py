@@ -7,7 +7,9 @@ import pytest
 
 from jaxfault.common.errors import InputError
 from jaxfault.engine.device import Compute
+from jaxfault.results.folder import RunFolder
 from jaxfault.running.executing import slurm
+from jaxfault.running.executing.job import Job
 from jaxfault.running.executing.slurm import Slurm
 
 pytest.importorskip("submitit")
@@ -29,9 +31,9 @@ def cluster(tmp_path, monkeypatch):
     monkeypatch.setenv("PATH", f"{tmp_path}{os.pathsep}{os.environ['PATH']}")
 
     def run(looks=0, **settings):
-        job = SimpleNamespace(fits=[Fit(looks=looks)], folder=SimpleNamespace(path=tmp_path))
-        [(_, cause)] = Slurm(poll_seconds=0.01, **settings).run([job])
-        return cause
+        jobs = [Job((Fit(looks=looks),), RunFolder(tmp_path), Compute(), 1) for _ in range(2)]
+        ended = Slurm(tasks=1, poll_seconds=0.01, **settings).run(jobs)
+        return [(len(job.fits), cause) for job, cause in ended]
 
     return run
 
@@ -48,8 +50,10 @@ def test_the_account_the_qos_and_the_gpu_type_reach_sbatch(cluster, tmp_path):
 
 
 def test_results_that_show_late_are_waited_for_but_not_for_ever(cluster):
-    assert cluster(looks=5) is None
-    assert "ended early" in cluster(looks=10**6, patience_seconds=0.05)
+    assert cluster(looks=5) == [(1, None), (1, None)]
+    [(lost, cause)] = cluster(looks=10**6, patience_seconds=0.05)
+    assert lost == 2
+    assert "ended early" in cause
 
 
 def test_a_nodes_refusal_is_passed_on_in_its_own_words(cluster, tmp_path, monkeypatch):
@@ -61,7 +65,8 @@ def test_a_nodes_refusal_is_passed_on_in_its_own_words(cluster, tmp_path, monkey
         slurm._Bundle()([None])
     (tmp_path / "slurm").mkdir()
     (tmp_path / "slurm" / "7_0_log.err").write_text(f"{ended.value}\nsrun: error: task 0 exited\n")
-    assert cluster(looks=9, patience_seconds=0) == "Slurm job 7 stopped: The driver is too old"
+    [(_, cause)] = cluster(looks=9, patience_seconds=0)
+    assert cause == "Slurm job 7 stopped: The driver is too old"
 
 
 def test_options_that_cannot_work_are_refused():

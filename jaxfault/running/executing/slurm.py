@@ -6,6 +6,7 @@ import sys
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from dataclasses import replace
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Annotated, Any
@@ -75,9 +76,13 @@ class Slurm(Settings, Placement):
                 for task in _ended(list(waiting)):
                     deadline = deadlines.setdefault(task, time.monotonic() + self.patience_seconds)
                     _refresh(jobs[0].folder.path)
-                    if all(map(_is_finished, waiting[task])) or time.monotonic() >= deadline:
-                        for job in waiting.pop(task):
-                            yield job, None if _is_finished(job) else _cause(task)
+                    lost = [job for job in waiting[task] if not _is_finished(job)]
+                    if lost and time.monotonic() < deadline:
+                        continue
+                    yield from ((job, None) for job in waiting.pop(task) if job not in lost)
+                    if lost:  # as one job, so that the cause is told once
+                        fits = tuple(fit for job in lost for fit in job.fits)
+                        yield replace(lost[0], fits=fits), _cause(task)
         finally:
             for task in waiting:
                 task.cancel(check=False)
