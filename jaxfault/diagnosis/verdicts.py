@@ -6,23 +6,20 @@ from typing import NamedTuple
 import numpy as np
 
 from jaxfault.common.arrays import Floats, Ints
-from jaxfault.common.errors import InputError
 from jaxfault.data.recording import UNKNOWN, Recording
-from jaxfault.diagnosis.model import Model
+from jaxfault.diagnosis.model import Model, at_model_rate
 from jaxfault.methods import pipeline
 from jaxfault.methods.mistakes import located
 from jaxfault.methods.verdicts.checks import CheckedWindows, check_windows
 from jaxfault.methods.verdicts.recordings import decide, recording_novelty
 from jaxfault.windows.features import Features
 from jaxfault.windows.noise_test import is_featureless
-from jaxfault.windows.resampling import resample
 from jaxfault.windows.signal_stats import SignalStats, joined
 from jaxfault.windows.tiling import window_starts
 from jaxfault.windows.views import Facts
 
 _CHUNK_SAMPLES = 2**22  # of windows at a time, so that memory does not grow with a recording
 _ENOUGH_WINDOWS = 500  # with this many side by side, overlapping them adds nothing
-_RATE_TOLERANCE = 0.01
 
 
 @dataclass(frozen=True, eq=False)
@@ -83,17 +80,6 @@ def diagnose(model: Model, recording: Recording) -> Verdict:
     chunks = np.split(starts, range(per_chunk, len(starts), per_chunk))
     windows = joined([_checked(model, recording, chunk, featureless) for chunk in chunks])
     return _verdict(recording.name, windows, model.classes)
-
-
-def at_model_rate(model: Model, recording: Recording) -> Recording:
-    rate = model.facts.sample_rate or recording.sample_rate
-    if recording.sample_rate < rate * (1 - _RATE_TOLERANCE):
-        raise InputError(
-            f"{recording.name}: its sample rate, {recording.sample_rate:g} Hz, is too low for a "
-            f"model that listens up to {rate / 2:g} Hz. Record at {rate:g} Hz or more, or fit a "
-            "model at the lower rate."
-        )
-    return resample(recording, rate)
 
 
 def _checked(model: Model, recording: Recording, starts: Ints, featureless: bool) -> CheckedWindows:

@@ -7,6 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 from pydantic import Field, PositiveInt
 
 from jaxfault.common.arrays import Floats
+from jaxfault.common.errors import InputError
 from jaxfault.engine.fits import Fitted, TrainingSet
 from jaxfault.methods.mistakes import checked_rows
 from jaxfault.methods.parts import Composed
@@ -81,6 +82,10 @@ class Method(Composed):
     def starting_from(self, earlier: "Method", way: str) -> Self | None:
         """This method, set to go on from a fit of `earlier` in that `way`; None if it cannot."""
         return None
+
+    def trained_network(self, fitted: Fitted) -> Any:
+        """The Flax module with this fit's weights, in evaluation mode."""
+        raise InputError(f"{self.name} trains no Flax network. Choose a method that does.")
 
     def embed_as_trained(self, fitted: Fitted, training: TrainingSet) -> Floats:
         """The training windows' embedding, with the augmentation that training adds, if any."""
