@@ -117,6 +117,7 @@ class Experiment:
             seeds=seeds,
             seeds_by_task={task.name: seeds for task in tasks},
             seeded=method.seeded,
+            bibtex=method.bibtex,
             adapts=method.sees_target(),
             pretrained=method.pretraining() is not None,
             developed_on=list(dict.fromkeys([*method.developed_on, *here])),
