@@ -74,7 +74,7 @@ def _recordings(dataset: Dataset, rows: pd.DataFrame, spec: DataSpec) -> Iterato
             name=row["recording_id"],
             signal=signal,
             sample_rate=float(row["fs"]),
-            label=row["fault_type"],
+            label=row["label"],
             condition=row["condition"],
             bearing=row["bearing"],
             machine=spec.name,

@@ -14,13 +14,14 @@ _MOST_LISTED = 24
 
 
 def select_rows(metadata: pd.DataFrame, spec: DataSpec, mend: str) -> pd.DataFrame:
-    """The rows that `spec` chooses, with its `condition`, `bearing` and `trial` as text columns.
+    """The rows that `spec` chooses, with `label`, `condition`, `bearing` and `trial` as text.
 
     A recording has a row for each channel, and `channel_order` is its place among those named.
     `mend` ends the message when something that `spec` names is absent.
     """
     named = [column for table in spec.select for column in table]
-    for column in [*named, spec.condition, spec.bearing]:
+    labelling = [spec.label] if isinstance(spec.label, str) else spec.label
+    for column in [*named, *labelling, spec.condition, spec.bearing]:
         if column is not None and column not in metadata:
             raise InputError(f"{spec.dataset}: {unknown_name('column', column, metadata.columns)}")
 
@@ -33,7 +34,14 @@ def select_rows(metadata: pd.DataFrame, spec: DataSpec, mend: str) -> pd.DataFra
         chosen |= matched
         absent += _unmatched(metadata, matched, table)
     rows = metadata[chosen]
+    labels = [" ".join(row) for row in zip(*(_column(rows, c) for c in labelling), strict=True)]
+    absent += [
+        f"the label {value}, which is class {name} (the selection has {_some(labels)})"
+        for value, name in spec.classes.items()
+        if labels and value not in labels
+    ]
     rows = rows.assign(
+        label=[spec.classes.get(value, value) for value in labels],
         condition=_column(rows, spec.condition),
         bearing=_column(rows, spec.bearing or "bearing_id"),
         trial=_column(rows, "repetition"),
@@ -140,7 +148,7 @@ def _absent_conditions(rows: pd.DataFrame, column: str, names: dict[str, str]) -
 def _gaps(rows: pd.DataFrame) -> list[str]:
     """The conditions in which a bearing was not recorded; a class, if bearings are not named."""
     conditions = set(rows.condition)
-    units = rows.bearing.where(rows.bearing != "", rows.fault_type)
+    units = rows.bearing.where(rows.bearing != "", rows.label)
     return [
         f"{unit} in condition {_some(conditions - set(held))}"
         for unit, held in rows.condition.groupby(units)
@@ -165,7 +173,11 @@ def _check_usable(rows: pd.DataFrame, spec: DataSpec) -> None:
             f"{spec.dataset}: the selection has {counts.max()} channels of recording "
             f"{counts.idxmax()} and {counts.min()} of {counts.idxmin()}. Name as many for each."
         )
-    if (rows.fault_type == UNKNOWN).any():
+    if UNKNOWN in spec.classes.values():
+        raise InputError(f"{spec.dataset}: {UNKNOWN!r} is a verdict, and cannot name a class.")
+    if (rows.label == UNKNOWN).any() or (
+        "fault_type" in spec.label and (rows.fault_type == UNKNOWN).any()
+    ):
         raise InputError(
             f"{spec.dataset}: the selection has recordings whose fault is not known. In select, "
             f"set fault_type to those you want of: {_some(set(rows.fault_type) - {UNKNOWN})}."

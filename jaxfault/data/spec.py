@@ -18,6 +18,8 @@ _DATASET_KEYS = (
     "select",
     "condition",
     "conditions",
+    "label",
+    "classes",
     "bearing",
     "complete",
     "files",
@@ -63,6 +65,10 @@ class DataSpec(Settings):
     select: tuple[Selection, ...] = ()
     condition: str | None = None
     conditions: dict[str, str] = Field(default_factory=dict)
+    label: str | Annotated[tuple[str, ...], Field(min_length=1)] = "fault_type"
+    """The column that holds the class; or several, whose values are joined with spaces."""
+    classes: dict[str, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
+    """Names for those values. Values with one name make one class."""
     bearing: str | None = None
     complete: bool = Field(False, description="require every bearing in every condition")
     files: tuple[str, ...] = ()

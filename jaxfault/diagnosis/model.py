@@ -11,7 +11,7 @@ from jaxfault.common.errors import InputError
 from jaxfault.data.recording import Recording
 from jaxfault.engine.fits import Fitted
 from jaxfault.methods.base import Method
-from jaxfault.methods.catalog import METHODS
+from jaxfault.methods.catalog import METHODS, RIVALS
 from jaxfault.methods.lookup import built_in
 from jaxfault.methods.verdicts.checks import FEATURELESS, RMS_LIMITS, checks_without_levels
 from jaxfault.report.tables.table import counted
@@ -33,6 +33,8 @@ class HeldOutEstimate(BaseModel):
 
 class ModelFacts(BaseModel):
     method: str
+    built_in: bool = False
+    """It tells a standard method from a user's of that name. Earlier models had only the latter."""
     version: int = 1
     settings: dict[str, Any]
     sample_rate: float | None
@@ -77,10 +79,10 @@ def load_model(path: str | Path, own_methods: Sequence[type[Method]] = ()) -> Mo
         noisy = [label in values["featureless_classes"] for label in fitted.classes]
         fitted.weights |= checks_without_levels(noisy, channels=1)
     facts = ModelFacts.model_validate(values)
-    own = {method.name: method for method in own_methods}
-    if facts.method not in own | METHODS:
+    own = {method.name: method for method in own_methods if not facts.built_in}
+    if not (facts.built_in or facts.method in own.keys() | (METHODS.keys() - RIVALS)):
         raise InputError(
-            f"{path} was fitted with {facts.method!r}, which is not a built-in method. Name the "
+            f"{path} was fitted with a {facts.method!r} that is not a built-in method. Name the "
             "Python file that defines it with --method-file."
         )
     method = own.get(facts.method) or built_in(facts.method)

@@ -11,6 +11,7 @@ from jaxfault.engine.device import Compute
 from jaxfault.engine.hardware import package_versions
 from jaxfault.methods.base import Method
 from jaxfault.methods.baseline import suited_to
+from jaxfault.methods.lookup import is_built_in
 from jaxfault.methods.mistakes import located
 from jaxfault.protocols.leakage import fingerprint_checksums
 from jaxfault.protocols.task import Split
@@ -67,6 +68,7 @@ def train_model(
     kept = (checksum for own in checksums for checksum in own[:_CHECKSUMS_KEPT])
     facts = ModelFacts(
         method=method.name,
+        built_in=is_built_in(type(method)),
         version=method.version,
         settings=method.settings(),
         sample_rate=corpus.seen_by(view)[0].sample_rate if view.needs_one_rate else None,

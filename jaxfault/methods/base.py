@@ -7,7 +7,7 @@ from typing import Any, ClassVar, NamedTuple, Self
 from pydantic import Field, PositiveInt
 
 from jaxfault.common.arrays import Floats
-from jaxfault.engine.fits import Fitted, TrainingSet
+from jaxfault.engine.fits import Domains, Fitted, TrainingSet
 from jaxfault.methods.mistakes import checked_rows
 from jaxfault.methods.parts import Composed
 from jaxfault.windows.features import Features
@@ -69,6 +69,9 @@ class Method(Composed):
 
     def check(self, classes: Sequence[str]) -> None:
         """Raise `InputError`, before any training starts, if these classes cannot be learnt."""
+
+    def check_domains(self, counts: Domains) -> None:
+        """Likewise, if it cannot learn from so many conditions, machines and bearings."""
 
     def selection_rule(self) -> str:
         """For captions: what decides the model that is scored."""

@@ -9,6 +9,23 @@ class Entry(NamedTuple):
     summary: str
 
 
+RIVALS = {
+    "wdcnn": Entry("rivals:Wdcnn", "A CNN with a wide first kernel, on the waveform"),
+    "udtl": Entry("rivals:Udtl", "The CNN of the UDTL benchmark, on the waveform"),
+    "resnet-18": Entry("rivals:ResNet18", "ResNet-18 in one dimension, on the waveform"),
+    "resnet": Entry("rivals:ResNet", "The small multi-scale ResNet of mddan, on the spectrum"),
+    "forest": Entry("forest:Forest", "A random forest on classical features"),
+    "mk-mmd": Entry("rivals:MkMmd", "Adapts: WDCNN with a multi-kernel MMD"),
+    "jmmd": Entry("rivals:Jmmd", "Adapts: WDCNN with a joint MMD"),
+    "coral": Entry("rivals:Coral", "Adapts: WDCNN with aligned covariances"),
+    "dann": Entry("rivals:Dann", "Adapts: WDCNN against a domain critic"),
+    "cdan": Entry("rivals:Cdan", "Adapts: WDCNN against a class-conditional critic"),
+    "adabn": Entry("rivals:AdaBn", "Adapts: WDCNN with the target's batch statistics"),
+    "group-dro": Entry("rivals:GroupDro", "Several sources: WDCNN, weighted to the worst"),
+    "irm": Entry("rivals:Irm", "Several sources: WDCNN with an invariance penalty"),
+    "mixstyle": Entry("rivals:MixStyle", "Several sources: WDCNN with their styles mixed"),
+}
+"""The field's standard methods. A user's own version of one may have its name."""
 METHODS = {
     "mlcae-knn": Entry("presets:MlcaeKnn", "Neighbours in an auto-encoder's latent space"),
     "pccnn": Entry("pccnn:Pccnn", "A CNN that says unknown below a confidence threshold"),
@@ -23,6 +40,7 @@ METHODS = {
     "cmd": Entry("presets:Cmd", "Adapts: the CNN with a central moment discrepancy"),
     "mddan": Entry("presets:Mddan", "Adapts: a multi-scale ResNet with a marginal MMD"),
     "mdian": Entry("presets:Mdian", "Adapts: that ResNet with a class-conditional MMD"),
+    **RIVALS,
     "spectrum-knn": Entry("presets:SpectrumKnn", "Control: neighbours with no encoder"),
     "random-knn": Entry("presets:RandomKnn", "Control: neighbours under an untrained encoder"),
     "level-only": Entry("presets:LevelOnly", "Control: neighbours by RMS alone"),
@@ -39,6 +57,9 @@ PARTS = {
         "resnet": "networks:ResNet",
         "mlcae": "networks:Mlcae",
         "pccnn": "networks:Pccnn",
+        "wdcnn": "networks:Wdcnn",
+        "udtl": "networks:Udtl",
+        "resnet-18": "networks:ResNet18",
     },
     "objective": {
         "cross-entropy": "objectives.base:Objective",
@@ -47,6 +68,14 @@ PARTS = {
         "conditional-mmd": "objectives.discrepancies:ConditionalMmd",
         "cmd": "objectives.discrepancies:Cmd",
         "coral": "objectives.coral:Coral",
+        "mk-mmd": "objectives.discrepancies:Mmd",
+        "jmmd": "objectives.discrepancies:Jmmd",
+        "dann": "objectives.adversarial:Dann",
+        "cdan": "objectives.adversarial:Cdan",
+        "adabn": "objectives.adabn:AdaBn",
+        "group-dro": "objectives.generalisation:GroupDro",
+        "irm": "objectives.generalisation:Irm",
+        "mixstyle": "objectives.mixstyle:MixStyle",
     },
     "decision": {
         "own": "decisions.base:Decision",

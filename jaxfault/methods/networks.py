@@ -13,6 +13,7 @@ from jaxfault.engine.learner import Schedule
 from jaxfault.engine.weights import Weights
 from jaxfault.methods.parts import Part
 from jaxfault.methods.trained import TrainedMethod
+from jaxfault.nn import standard
 from jaxfault.nn.cnn import SpectrumCnn
 from jaxfault.nn.tuned import mlcae
 from jaxfault.nn.tuned.layers import fan_in_uniform, glorot
@@ -75,6 +76,25 @@ class Pccnn(Network):
         return PccnnNetwork(math.prod(shape), classes, rngs, start)
 
 
+class Wdcnn(Network):
+    def build(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> nnx.Module:
+        return standard.Wdcnn(shape, classes, rngs)
+
+
+class Udtl(Network):
+    window: int = Field(ge=128)
+    bottleneck: bool = False
+    """A second dense layer, which UDTL adds for the objectives that align an embedding."""
+
+    def build(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> nnx.Module:
+        return standard.Udtl(shape, classes, rngs, self.bottleneck)
+
+
+class ResNet18(Network):
+    def build(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> nnx.Module:
+        return standard.ResNet18(shape, classes, rngs)
+
+
 class Preset(TrainedMethod):
     """A method that is no more than its settings."""
 
@@ -87,8 +107,7 @@ class Preset(TrainedMethod):
 
     def build(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> nnx.Module:
         outputs = classes if self.part("objective").classifies else 0
-        model: nnx.Module = self.part("network").build(shape, outputs, rngs)
-        return model
+        return self.equipped(self.part("network").build(shape, outputs, rngs), shape, rngs)
 
     def prepared(self, training: TrainingSet) -> TrainingSet:
         return replace(training, given=self.part("network").given(training) | training.given)

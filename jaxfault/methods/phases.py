@@ -5,7 +5,7 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from jaxfault.common.errors import InputError, unknown_name
-from jaxfault.engine.fits import Fitted, TrainingSet
+from jaxfault.engine.fits import Domains, Fitted, TrainingSet
 from jaxfault.engine.training import train
 from jaxfault.engine.weights import is_under
 
@@ -48,7 +48,9 @@ def _in_phase(method: Any, training: TrainingSet, phase: Phase, so_far: Fitted) 
     if strangers := sorted(phase.settings.keys() - dict(method).keys()):
         raise InputError(f"{method.name}: {unknown_name('setting', strangers[0], dict(method))}")
     method = method.changed(**phase.settings)
-    return method, method.prepared(replace(training, given=so_far.weights))
+    method.check_domains(Domains(*(len(set(each)) for each in training.domains or [[0]] * 3)))
+    target = training.target if method.trains_on_target() else None
+    return method, method.prepared(replace(training, given=so_far.weights, target=target))
 
 
 def _check_frozen(method: str, frozen: tuple[str, ...], weights: Sequence[str]) -> None:

@@ -11,7 +11,7 @@ from jax import Array
 from pydantic import Field, PositiveFloat, PositiveInt, model_validator
 
 from jaxfault.common.arrays import Floats
-from jaxfault.engine.fits import Fitted, TrainingSet
+from jaxfault.engine.fits import Domains, Fitted, TrainingSet
 from jaxfault.engine.inference import infer
 from jaxfault.engine.learner import Batch, Schedule
 from jaxfault.engine.weights import Blueprint
@@ -51,7 +51,8 @@ class TrainedMethod(Method):
 
     def phases(self) -> Sequence[Phase]:
         """The stretches of training, each of which goes on from the last one's weights."""
-        return [Phase()]
+        phases: Sequence[Phase] = self.part("objective").phases(self)
+        return phases
 
     def prepared(self, training: TrainingSet) -> TrainingSet:
         """What a phase trains on: the place to set `window_weights`, `given` or other features."""
@@ -63,6 +64,16 @@ class TrainedMethod(Method):
         return adapted
 
     # The rest is how those meet the engine.
+
+    def equipped(self, model: nnx.Module, shape: tuple[int, ...], rngs: nnx.Rngs) -> nnx.Module:
+        """A new network, with any weights that its objective owns."""
+        return self.part("objective").equipped(model, shape, rngs)  # type: ignore[no-any-return]
+
+    def check_domains(self, counts: Domains) -> None:
+        self.part("objective").check_domains(self.name, counts)
+
+    def trains_on_target(self) -> bool:
+        return self.adapts or self.part("objective").trains_on_target
 
     def step_loss(self, model: Any, batch: Batch) -> Array:
         inputs, target = self.augment(batch.inputs, batch.key), batch.target
@@ -136,7 +147,7 @@ class NetworkMethod(TrainedMethod):
         """
 
     def build(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> nnx.Module:
-        return self.network(shape, classes, rngs)
+        return self.equipped(self.network(shape, classes, rngs), shape, rngs)
 
 
 def _embed(method: TrainedMethod, model: Any, inputs: Array, key: Array) -> Array:

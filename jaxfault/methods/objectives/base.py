@@ -1,6 +1,6 @@
-"""The plain objective, and the one that adds a discrepancy between source and target."""
+"""The plain objective, and how any objective reads a network."""
 
-from abc import abstractmethod
+from collections.abc import Sequence
 from inspect import isroutine, signature
 from typing import Any, ClassVar
 
@@ -8,13 +8,17 @@ import jax.numpy as jnp
 import optax
 from flax import nnx
 from jax import Array
-from pydantic import NonNegativeFloat
 
-from jaxfault.engine.fits import Fitted, TrainingSet
+from jaxfault.common.errors import InputError
+from jaxfault.engine.fits import Domains, Fitted, TrainingSet
 from jaxfault.engine.learner import Batch
 from jaxfault.methods.base import Method
 from jaxfault.methods.parts import Part
+from jaxfault.methods.phases import Phase
 from jaxfault.windows.features import Features
+
+Terms = dict[str, Array]
+"""The parts of a loss, by name."""
 
 
 class Objective(Part):
@@ -22,14 +26,38 @@ class Objective(Part):
 
     adapts: ClassVar[bool] = False
     """Whether it reads the target's unlabelled windows."""
+    trains_on_target: ClassVar[bool] = False
+    """Whether it does so in its loss, and not only once training has ended."""
     classifies: ClassVar[bool] = True
     """Whether it trains the network's head."""
     sums_over_windows: ClassVar[bool] = True
     """Whether a batch's loss is the sum of its slices' losses."""
     traced: ClassVar[tuple[str, ...]] = ()
 
-    def loss(self, model: Any, batch: Batch) -> Array:
+    def loss(self, model: Any, batch: Batch) -> Array | Terms:
         return cross_entropy(logits_of(model, embedding_of(model, batch.inputs, batch.mask)), batch)
+
+    def own_module(self, model: Any, inputs: Array, rngs: nnx.Rngs) -> nnx.Module | None:
+        """Weights and state of its own, for a new network that takes batches like `inputs`.
+
+        `loss` finds them as `model.objective`. This is also the place to refuse a network.
+        """
+        return None
+
+    def equipped(self, model: Any, shape: tuple[int, ...], rngs: nnx.Rngs) -> nnx.Module:
+        """The new network with that module in it, where the engine trains and saves it."""
+        if (module := self.own_module(model, jnp.zeros((2, *shape)), rngs)) is not None:
+            if hasattr(model, "objective"):
+                raise InputError("The network has an attribute named `objective`. Rename it.")
+            model.objective = module
+        network: nnx.Module = model
+        return network
+
+    def phases(self, method: Method) -> Sequence[Phase]:
+        return [Phase()]
+
+    def check_domains(self, method: str, counts: Domains) -> None:
+        """Raise `InputError` if it cannot learn from a source with so many of each."""
 
     def adapt(self, method: Method, fitted: Fitted, target: Features) -> Fitted:
         """The fit after a last step on the target's windows, once training has ended."""
@@ -37,29 +65,6 @@ class Objective(Part):
 
     def review(self, method: Method, fitted: Fitted, training: TrainingSet) -> None:
         """Add notes and flags to a fit that has just been trained."""
-
-
-class Alignment(Objective):
-    """Cross-entropy, and a discrepancy that pulls the target's embedding to the source's."""
-
-    adapts = True
-    sums_over_windows = False
-    traced = ("penalty",)
-
-    penalty: NonNegativeFloat = 1.0
-    """The discrepancy's final weight. It rises from 0, since early features mean little."""
-
-    @abstractmethod
-    def discrepancy(self, model: Any, source: Array, target: Array, batch: Batch) -> Array:
-        """How far apart two (batch, width) embeddings lie, without the rows that are padding."""
-
-    def loss(self, model: Any, batch: Batch) -> Array:
-        assert batch.target is not None
-        both = jnp.concatenate([batch.inputs, batch.target])
-        source, target = jnp.split(embedding_of(model, both, jnp.tile(batch.mask, 2)), 2)
-        weight = self.penalty * jnp.tanh(5 * batch.progress)
-        gap = self.discrepancy(model, source, target, batch)
-        return cross_entropy(logits_of(model, source), batch) + weight * gap
 
 
 def cross_entropy(logits: Array, batch: Batch) -> Array:
@@ -81,6 +86,12 @@ def embedding_of(model: Any, inputs: Array, mask: Array | None = None) -> Array:
 def logits_of(model: Any, embedding: Array) -> Array:
     logits: Array = model.head(embedding) if _has_two_steps(model) else embedding
     return logits
+
+
+def layers_of(model: Any, kind: type) -> dict[str, Any]:
+    """By their paths, as in the names of weights."""
+    layers = nnx.iter_modules(model)
+    return {"/".join(map(str, path)): layer for path, layer in layers if isinstance(layer, kind)}
 
 
 def _has_two_steps(model: Any) -> bool:

@@ -5,7 +5,7 @@ from typing import Any
 from jax import Array
 
 from jaxfault.engine.learner import Batch
-from jaxfault.methods.objectives.base import Alignment
+from jaxfault.methods.objectives.penalties import Alignment
 
 
 class Coral(Alignment):

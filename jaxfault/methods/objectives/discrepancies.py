@@ -7,9 +7,11 @@ import jax.numpy as jnp
 from jax import Array
 
 from jaxfault.engine.learner import Batch
-from jaxfault.methods.objectives.base import Alignment, logits_of
+from jaxfault.methods.objectives.base import logits_of
+from jaxfault.methods.objectives.penalties import Alignment
 
 _BANDWIDTHS = (0.25, 0.5, 1.0, 2.0, 4.0)  # times the mean squared distance
+_CLASS_BANDWIDTH = 1.68  # of the kernel on class probabilities, as in the authors' code
 _MOMENTS = 5
 
 
@@ -27,6 +29,17 @@ class ConditionalMmd(Alignment):
             jax.nn.one_hot(indices, logits.shape[1]) for indices in (batch.labels, logits.argmax(1))
         )
         return conditional_mmd(source, target, labels, guesses, batch.mask)
+
+
+class Jmmd(Alignment):
+    """Long et al. 2017: the kernel on embeddings, times one on the class probabilities."""
+
+    def discrepancy(self, model: Any, source: Array, target: Array, batch: Batch) -> Array:
+        both, mask = jnp.concatenate([source, target]), jnp.tile(batch.mask, 2)
+        probabilities = jax.nn.softmax(logits_of(model, both))
+        of_classes = jnp.exp(-_squared_distances(probabilities) / _CLASS_BANDWIDTH)
+        signed = jnp.concatenate([batch.mask, -batch.mask]) / batch.mask.sum()
+        return signed @ (_gaussian_kernel(both, mask) * of_classes) @ signed
 
 
 class Cmd(Alignment):
@@ -70,9 +83,12 @@ def central_moment_discrepancy(source: Array, target: Array, mask: Array) -> Arr
     return jnp.sqrt(gaps + 1e-12).sum()  # the root has no slope at 0
 
 
-def _gaussian_kernel(points: Array, mask: Array) -> Array:
+def _squared_distances(points: Array) -> Array:
     norms = (points**2).sum(axis=1)
-    squared = jnp.maximum(norms[:, None] + norms[None] - 2 * points @ points.T, 0)
-    count = mask.sum()
+    return jnp.maximum(norms[:, None] + norms[None] - 2 * points @ points.T, 0)
+
+
+def _gaussian_kernel(points: Array, mask: Array) -> Array:
+    squared, count = _squared_distances(points), mask.sum()
     typical = jax.lax.stop_gradient(mask @ squared @ mask / (count * (count - 1))) + 1e-12
     return jnp.sum(jnp.stack([jnp.exp(-squared / (typical * width)) for width in _BANDWIDTHS]), 0)

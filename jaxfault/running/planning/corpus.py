@@ -11,6 +11,7 @@ from jaxfault.common.errors import InputError
 from jaxfault.data.recording import PrecutWindow, Provenance, Recording
 from jaxfault.data.rig import simulate_rig
 from jaxfault.data.spec import DataSpec
+from jaxfault.engine.fits import Domains
 from jaxfault.protocols.leakage import find_copies, fingerprints
 from jaxfault.protocols.task import Split
 from jaxfault.results.record import DataRecord
@@ -80,6 +81,12 @@ class Corpus:
 
     def classes(self, split: Split) -> tuple[str, ...]:
         return tuple(sorted({self.recordings[index].label for index in split.recordings}))
+
+    def domains(self, split: Split) -> Domains:
+        """How many conditions, machines and bearings it holds."""
+        own = [self.recordings[index] for index in split.recordings]
+        facts = ((r.condition, r.machine, (r.machine, r.bearing)) for r in own)
+        return Domains(*(len(set(column)) for column in zip(*facts, strict=True)))
 
     def seen_by(self, view: View) -> list[Recording]:
         return self._at_one_rate if view.needs_one_rate else self.recordings

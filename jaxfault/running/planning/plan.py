@@ -94,6 +94,7 @@ class Plan:
             return self.tables[table_name].windows(split, {} if method.hop else corpus.hops)
 
         method.check(classes := corpus.classes(train))
+        method.check_domains(corpus.domains(train))
         basis = digest(part, corpus.digest, train, tasks, pretrained)
         return PlannedFit(
             part=part,
