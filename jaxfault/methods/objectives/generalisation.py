@@ -36,7 +36,7 @@ class AcrossDomains(Objective):
             raise InputError(
                 f"{method} learns from the differences between source domains, and a source here "
                 f"has one {self.domain} alone. Use a protocol that pools several, such as "
-                "unseen-condition, or set domain to one of condition, machine and bearing that varies."
+                "unseen-condition, or set domain to what does vary: condition, machine or bearing."
             )
         if count > MOST_DOMAINS:
             raise InputError(
