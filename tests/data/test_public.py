@@ -55,6 +55,19 @@ def test_cwru_selects_the_usual_forty_from_the_complete_listing(simulated):
     assert {r.orders.bpfi for r in recordings} == {5.4152}  # the drive end's
 
 
+def test_the_standard_suites_have_a_class_for_each_bearing_and_udtls_tasks(simulated):
+    for name, classes in ("cwru-10", 10), ("paderborn-13", 13):
+        suite = load_suite(name).file
+        _, recordings = load(suite.data[0], simulated)
+        assert len(recordings) == 4 * classes
+        assert len({r.label for r in recordings}) == classes
+        assert len({(r.label, r.bearing) for r in recordings}) == classes
+        tasks = {task.name for task in suite.protocol.tasks(recordings)}
+        assert all(set(each) == tasks for each in suite.published.percent["accuracy"].values())
+    files = official_files(DATASETS_DIR / "paderborn", suite.data[0].files)
+    assert {file.name for file in files} == {f"{r.label}.rar" for r in recordings}
+
+
 def test_the_fan_end_has_its_own_sensor_and_orders(simulated):
     _, recordings = load(TABLES["CWRU fan end"], simulated)
     counts = Counter(r.label for r in recordings)

@@ -46,6 +46,13 @@ def test_conditions_and_bearings_become_text():
     assert choose({"fault_type": "inner"}, bearing="grade").bearing.tolist() == ["1", "2"]
 
 
+def test_a_label_is_made_of_several_columns_and_classes_are_named_or_merged():
+    keys = {"label": ["fault_type", "grade"], "classes": {"inner 1": "light", "outer 1": "light"}}
+    labels = choose({"channel": "x"}, **keys).label.tolist()
+    assert labels == ["normal none", "normal none", "light", "inner 2", "light"]
+    assert choose({"channel": "z"}, label="bearing_id").label.tolist() == ["U"]
+
+
 @pytest.mark.parametrize(
     ("table", "keys", "message"),
     [
@@ -57,6 +64,10 @@ def test_conditions_and_bearings_become_text():
         ({"bearing_id": ["I", "O"], "load": 0.3}, {}, "bearing_id = O that meets the rest"),
         ({"channel": "x"}, {"condition": "load", "conditions": {"5": "C5"}}, "condition C5"),
         ({"channel": "x"}, {"condition": "load", "complete": True}, "O in condition 0.3"),
+        ({"channel": "x"}, {"label": ["fault_type", "grad"]}, "Did you mean 'grade'"),
+        ({"channel": "x"}, {"classes": {"ball": "B"}}, "label ball, which is class B .* has inner"),
+        ({"channel": "x"}, {"classes": {"inner": "unknown"}}, "cannot name a class"),
+        ({"channel": "z"}, {"label": ["fault_type", "grade"]}, "whose fault is not known"),
         ({"load": 0}, {}, "several channels of recording a: x, y"),
         ({"channel": "x,y"}, {}, "recording b has no channel y"),
         ({"channel": ["x", "z"]}, {}, "set fault_type to .* inner, normal, outer"),

@@ -4,7 +4,7 @@ import pytest
 from flax import nnx
 
 from jaxfault import InputError, Method, NetworkMethod, check_method
-from jaxfault.methods.catalog import METHODS
+from jaxfault.methods.catalog import METHODS, RIVALS
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 SMALL = {"pccnn": "[window=512]", "pccnn-conformal": "[window=512]"}
@@ -17,7 +17,9 @@ MIXED = [
 @pytest.mark.parametrize(
     "method",
     [
-        *(name + SMALL.get(name, "") for name in METHODS),
+        *(name + SMALL.get(name, "") for name in METHODS if name not in RIVALS),
+        "forest",
+        *(pytest.param(name, marks=pytest.mark.slow) for name in RIVALS if name != "forest"),
         *MIXED,
         *(f"{EXAMPLES / name}.py" for name in ("band_mlp", "forest")),
         f"{EXAMPLES}/two_heads.py[window=1024]",

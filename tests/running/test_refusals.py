@@ -29,6 +29,7 @@ def refusal(tmp_path, suite, **more):
         ("demo", {"methods": ["mlcae-knn[k]"]}, "Write one as"),
         ("demo", {"methods": ["mlcae-knn[window=1000]"]}, "multiple of 16"),
         ("demo", {"methods": ["pccnn[transfer=head]"]}, "this protocol has none"),
+        ("demo", {"methods": ["group-dro"]}, "has one condition alone"),
         ("demo", {"methods": ["absent.py"]}, "no such method file"),
         ("demo", {"seeds": 0}, "seeds must be from 1"),
         ("demo", {"epochs": 0}, "epochs is 0"),
