@@ -9,8 +9,8 @@ from flax import nnx
 from jax import Array
 from pydantic import Field
 
-from jaxfault.engine.learner import Batch
-from jaxfault.methods.objectives.base import Terms, embedding_of, logits_of
+from jaxfault.engine.learner import Batch, Losses
+from jaxfault.methods.objectives.base import embedding_of, logits_of
 from jaxfault.methods.objectives.penalties import Adaptation
 from jaxfault.nn.critic import Critic
 
@@ -37,7 +37,7 @@ class Dann(Adaptation):
         """What the critic is shown of each window, and how much that window counts."""
         return embedding, jnp.ones(len(embedding))
 
-    def terms(self, model: Any, source: Array, target: Array, batch: Batch) -> Terms:
+    def terms(self, model: Any, source: Array, target: Array, batch: Batch) -> Losses:
         both = reversed_gradient(jnp.concatenate([source, target]), self.weight(batch))
         evidence, weights = self.evidence(model, both)
         logits = model.objective(evidence, jax.random.fold_in(batch.key, _CRITIC_STREAM))

@@ -11,14 +11,11 @@ from jax import Array
 
 from jaxfault.common.errors import InputError
 from jaxfault.engine.fits import Domains, Fitted, TrainingSet
-from jaxfault.engine.learner import Batch
+from jaxfault.engine.learner import Batch, Loss
 from jaxfault.methods.base import Method
 from jaxfault.methods.parts import Part
 from jaxfault.methods.phases import Phase
 from jaxfault.windows.features import Features
-
-Terms = dict[str, Array]
-"""The parts of a loss, by name."""
 
 
 class Objective(Part):
@@ -34,7 +31,7 @@ class Objective(Part):
     """Whether a batch's loss is the sum of its slices' losses."""
     traced: ClassVar[tuple[str, ...]] = ()
 
-    def loss(self, model: Any, batch: Batch) -> Array | Terms:
+    def loss(self, model: Any, batch: Batch) -> Loss:
         return cross_entropy(logits_of(model, embedding_of(model, batch.inputs, batch.mask)), batch)
 
     def own_module(self, model: Any, inputs: Array, rngs: nnx.Rngs) -> nnx.Module | None:

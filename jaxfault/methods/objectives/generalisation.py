@@ -11,14 +11,8 @@ from pydantic import Field, NonNegativeFloat
 
 from jaxfault.common.errors import InputError
 from jaxfault.engine.fits import Domains
-from jaxfault.engine.learner import Batch
-from jaxfault.methods.objectives.base import (
-    Objective,
-    Terms,
-    cross_entropy,
-    embedding_of,
-    logits_of,
-)
+from jaxfault.engine.learner import Batch, Losses
+from jaxfault.methods.objectives.base import Objective, cross_entropy, embedding_of, logits_of
 from jaxfault.methods.objectives.penalties import Penalised
 
 MOST_DOMAINS = 64  # a fixed number, so that one compiled step serves every task
@@ -86,7 +80,7 @@ class Irm(AcrossDomains, Penalised):
     penalty: NonNegativeFloat = 100.0
     warm_up: float = Field(0.1, ge=0, lt=1)
 
-    def loss(self, model: Any, batch: Batch) -> Terms:
+    def loss(self, model: Any, batch: Batch) -> Losses:
         logits = logits_of(model, embedding_of(model, batch.inputs, batch.mask))
         # The derivative of each window's loss by a factor on its logits, where that factor is 1.
         slopes = ((nnx.softmax(logits) - _one_hot(batch, logits)) * logits).sum(axis=1)

@@ -13,8 +13,8 @@ from jax import Array
 from pydantic import Field
 
 from jaxfault.common.errors import InputError
-from jaxfault.engine.learner import Batch
-from jaxfault.methods.objectives.base import Terms, layers_of
+from jaxfault.engine.learner import Batch, Loss
+from jaxfault.methods.objectives.base import layers_of
 from jaxfault.methods.objectives.generalisation import AcrossDomains
 
 _MIXED = (1, 2)  # the convolutions whose inputs are mixed, counted from 0 as they are called
@@ -32,7 +32,7 @@ class MixStyle(AcrossDomains):
         if len(layers_of(model, nnx.Conv)) < 2:
             raise InputError("The objective mixstyle needs a network with two `nnx.Conv` layers.")
 
-    def loss(self, model: Any, batch: Batch) -> Array | Terms:
+    def loss(self, model: Any, batch: Batch) -> Loss:
         def before(number: int, signal: Array) -> Array:
             if number not in _MIXED:
                 return signal

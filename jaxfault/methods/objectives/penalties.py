@@ -8,14 +8,8 @@ import jax.numpy as jnp
 from jax import Array
 from pydantic import Field, NonNegativeFloat
 
-from jaxfault.engine.learner import Batch
-from jaxfault.methods.objectives.base import (
-    Objective,
-    Terms,
-    cross_entropy,
-    embedding_of,
-    logits_of,
-)
+from jaxfault.engine.learner import Batch, Losses
+from jaxfault.methods.objectives.base import Objective, cross_entropy, embedding_of, logits_of
 from jaxfault.methods.phases import Phase
 
 
@@ -54,14 +48,14 @@ class Adaptation(Penalised):
     adapts = trains_on_target = True
 
     @abstractmethod
-    def terms(self, model: Any, source: Array, target: Array, batch: Batch) -> Terms:
+    def terms(self, model: Any, source: Array, target: Array, batch: Batch) -> Losses:
         """From two (batch, width) embeddings, without the rows that are padding."""
 
     def weight(self, batch: Batch) -> Array:
         """It rises from 0, since early features mean little."""
         return self.penalty * jnp.tanh(5 * self.since_warm_up(batch).clip(0))
 
-    def loss(self, model: Any, batch: Batch) -> Terms:
+    def loss(self, model: Any, batch: Batch) -> Losses:
         assert batch.target is not None
         both = jnp.concatenate([batch.inputs, batch.target])
         source, target = jnp.split(embedding_of(model, both, jnp.tile(batch.mask, 2)), 2)
@@ -76,5 +70,5 @@ class Alignment(Adaptation):
     def discrepancy(self, model: Any, source: Array, target: Array, batch: Batch) -> Array:
         """How far apart two (batch, width) embeddings lie, without the rows that are padding."""
 
-    def terms(self, model: Any, source: Array, target: Array, batch: Batch) -> Terms:
+    def terms(self, model: Any, source: Array, target: Array, batch: Batch) -> Losses:
         return {"discrepancy": self.weight(batch) * self.discrepancy(model, source, target, batch)}

@@ -110,7 +110,9 @@ def test_adabn_gives_each_layer_the_statistics_of_the_target_as_numpy_finds_them
     adapted = method.adapt(fitted, OFFSET.target[np.argsort(LABELS).repeat(3)]).weights
     for layer, inputs, tolerance in (1, first, 1e-4), (4, second, 0.02):
         for name, expected in ("mean", inputs.mean(0)), ("var", inputs.var(0)):
-            np.testing.assert_allclose(adapted[f"layers/layers/{layer}/{name}"], expected, tolerance)
+            np.testing.assert_allclose(
+                adapted[f"layers/layers/{layer}/{name}"], expected, tolerance
+            )
 
 
 def test_a_warm_up_reads_no_target_and_the_rate_drops_where_it_would_without_one():
