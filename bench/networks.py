@@ -94,6 +94,11 @@ NETWORKS = {
     # As the built-in methods of these names.
     "cnn": _CNN,
     "cnn-mmd": _CNN,
+    "dann": [
+        *(Conv(16, 64, 16, bias=False), NORM, *_POOLED),
+        *(layer for n in (32, 64, 64) for layer in (Conv(n, 3, bias=False), NORM, *_POOLED)),
+        *(Conv(64, 3, same=False, bias=False), NORM, *_POOLED, FLATTEN, Dense(100), NORM, RELU),
+    ],
     "mdian": [*_STEM, _RESIDUAL, *_POOLED, _RESIDUAL, RELU, _SCALES, *_END],
     # The engine was never tuned on these two.
     "lenet-2d": [
@@ -105,17 +110,22 @@ NETWORKS = {
     ],
 }
 
+CRITICS = {"dann": 400, "dann-1024": 1024}
+"""The width of the critic on WDCNN: the default, and that of UDTL's."""
+NETWORKS["dann-1024"] = NETWORKS["dann"]
+
 _ROOT = Path(__file__).parents[1]
 OUR_METHODS = {name: f"{_ROOT}/bench/stock_flax.py[layers={name}]" for name in NETWORKS} | {
     "wdcnn": f"{_ROOT}/docs/examples/wdcnn.py",
     **{name: name for name in ("cnn", "cnn-mmd", "mdian")},
+    **{name: f"dann[critic_width={width},warm_up=0]" for name, width in CRITICS.items()},
 }
 """How jaxfault is asked for each."""
 ADAPTING = ("cnn-mmd", "mdian")
 
 
 def input_length(case):
-    """The built-in methods read spectra, and the others waveforms."""
+    """The methods that jaxfault is asked for by their bare names read spectra."""
     return (
         case.window // 2
         if OUR_METHODS.get(case.method, case.method) == case.method

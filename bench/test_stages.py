@@ -7,7 +7,7 @@ from functools import lru_cache
 import numpy as np
 import pytest
 
-from bench.networks import ADAPTING
+from bench.networks import ADAPTING, CRITICS
 from bench.team import ON_GPU, Contender, Team
 from jaxfault.profiling.workloads import Case
 
@@ -105,6 +105,13 @@ for name, (window, windows) in STOCK.items():
     ]
     if name not in ADAPTING:
         GROUPS[f"encode-{name}"] = [*encoding(Case("encoder", name, window, 2 * windows))]
+for name in CRITICS:  # at the windows and the batch size of cwru-10; Keras has no such peer
+    entries = training(Case("train", name, 1024, 1152, batch=64, epochs=4))
+    GROUPS[f"train-{name}"] = [
+        (case, contender)
+        for case, contender in entries
+        if not any(word in contender.name for word in ("Keras", "vmap"))
+    ]
 # Short calls are repeated, so that a round outlasts the messages that start and end it.
 REPEATS = {
     "encode-mlcae-512": 5,

@@ -9,7 +9,8 @@ from torch import nn
 from torch._inductor import config as inductor_config
 from torch.func import functional_call, stack_module_state, vmap
 
-from bench.networks import ADAPTING, input_length
+from bench.networks import ADAPTING, CRITICS, input_length
+from bench.peers import pytorch_dann
 from bench.peers.losses import discrepancy
 from bench.peers.pytorch_layers import listed
 from bench.team import ON_GPU
@@ -61,6 +62,8 @@ def pccnn(bins: int) -> tuple[nn.Module, nn.Module]:
 def _network(case: Case, channels_last: bool) -> nn.Sequential:
     by_hand, length = {"pccnn": pccnn, "mlcae-knn": mlcae}.get(case.method), input_length(case)
     parts = by_hand(length) if by_hand else listed(case.method, length, CLASSES)
+    if case.method in CRITICS:
+        parts = (*parts, pytorch_dann.critic(parts[1].in_features, CRITICS[case.method]))
     layout = torch.channels_last if channels_last else torch.contiguous_format
     return nn.Sequential(*parts).to(DEVICE, memory_format=layout)
 
@@ -83,6 +86,8 @@ def train(case: Case, channels_last: bool, compiled: bool) -> Callable[[Any], An
     def loss_of(forward: Callable[..., Any], inputs: torch.Tensor, labels: torch.Tensor) -> Any:
         if case.method == "mlcae-knn":
             return nn.functional.mse_loss(forward(inputs), inputs)
+        if case.method in CRITICS:
+            return pytorch_dann.loss(*forward, inputs, inputs.flip(1), labels)
         if is_pccnn:
             inputs = _unit_range(inputs * (1 + 0.1 * torch.randn_like(inputs)))
         if case.method not in ADAPTING:

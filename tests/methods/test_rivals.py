@@ -98,7 +98,7 @@ def test_a_users_method_may_have_a_standard_name_and_its_model_is_told_apart(tmp
     with pytest.raises(InputError, match="--method-file"):
         jaxfault.load_model(tmp_path / "mine.model")
     with pytest.raises(InputError, match="Two different methods are named forest"):
-        jaxfault.run("demo", [file, "forest"], out=tmp_path / "run")
+        jaxfault.run("demo", methods=[file, "forest"], out=tmp_path / "run")
 
 
 @pytest.mark.parametrize("name", ["cwru-10", "paderborn-13"])

@@ -23,6 +23,7 @@ _BATCH = 256
 class AdaBn(Objective):
     adapts = True
     sums_over_windows = False
+    traced = ("target_share",)
 
     target_share: float = Field(1, ge=0, le=1)
     """How far the statistics move from the source's to the target's."""

@@ -8,9 +8,11 @@ from typing import Any
 
 import jax
 import jax.numpy as jnp
+import numpy as np
 from flax import nnx
 from jax import Array
 from pydantic import Field
+from scipy.special import betaincinv
 
 from jaxfault.common.errors import InputError
 from jaxfault.engine.learner import Batch, Loss
@@ -18,7 +20,8 @@ from jaxfault.methods.objectives.base import layers_of
 from jaxfault.methods.objectives.generalisation import AcrossDomains
 
 _MIXED = (1, 2)  # the convolutions whose inputs are mixed, counted from 0 as they are called
-_BETA = 0.1
+# Drawing among the quantiles of Beta(0.1, 0.1) compiles seconds faster than JAX's sampler.
+_SHARES = betaincinv(0.1, 0.1, (np.arange(1024) + 0.5) / 1024).astype(np.float32)
 _STREAM = 2  # 1 augments the target
 
 
@@ -51,7 +54,7 @@ class MixStyle(AcrossDomains):
         eligible = (domains[:, None] != domains[None]) & (batch.mask[None] > 0)
         lots = jnp.where(eligible, jax.random.uniform(for_partners, eligible.shape), -1)
         mixes = eligible.any(axis=1) & (jax.random.uniform(for_chance) < self.mix_probability)
-        return lots.argmax(axis=1), mixes * jax.random.beta(for_shares, _BETA, _BETA, mixes.shape)
+        return lots.argmax(axis=1), mixes * jax.random.choice(for_shares, _SHARES, mixes.shape)
 
 
 def mixed_styles(signal: Array, partners: Array, shares: Array) -> Array:

@@ -53,7 +53,7 @@ class Adaptation(Penalised):
 
     def weight(self, batch: Batch) -> Array:
         """It rises from 0, since early features mean little."""
-        return self.penalty * jnp.tanh(5 * self.since_warm_up(batch).clip(0))
+        return self.penalty * jnp.tanh(5 * jnp.maximum(self.since_warm_up(batch), 0))
 
     def loss(self, model: Any, batch: Batch) -> Losses:
         assert batch.target is not None

@@ -65,7 +65,7 @@ def training_set(source, target):
 
 NOISY = training_set(with_shortcut(2 * SIGNS, 0), with_shortcut(8 * noise(1), 2))
 OFFSET = training_set(with_shortcut(SIGNS, 0), 3 * with_shortcut(SIGNS, 1) + 8)
-# The shortcut is right in three domains, a little less often in the fourth, and never in the target.
+# The shortcut is right in three domains, mostly wrong in the fourth, and wrong in the target.
 RIGHT = np.where(np.random.default_rng(3).random(COUNT) < np.array([1, 1, 1, 0.4])[DOMAINS], 1, -1)
 REVERSED = training_set(with_shortcut(SIGNS * RIGHT, 0, 1), with_shortcut(-SIGNS, 1, 1))
 SLOPE = np.outer(SIGNS, np.linspace(-1, 1, 8))

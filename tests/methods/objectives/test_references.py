@@ -82,9 +82,9 @@ def test_a_critic_lowers_its_loss_and_the_network_raises_it(name):
     def expected(rows, bias=0):
         weights = np.ones(2 * REAL)
         if name == "cdan":
-            rows = np.array([np.outer(*pair).ravel() for pair in zip(probabilities, rows)])
+            rows = np.einsum("nc,nw->ncw", probabilities, rows).reshape(len(rows), -1)
             weights += np.exp(-entropy(probabilities, axis=1))
-        for layer, keep in zip(("first", "second"), kept):
+        for layer, keep in zip(("first", "second"), kept, strict=True):
             rows = (rows @ critic[layer]["kernel"] + critic[layer]["bias"]).clip(0) * keep / 0.5
         of_source = expit(rows @ critic["last"]["kernel"] + critic["last"]["bias"] + bias)[:, 0]
         sides = -np.log([of_source[:REAL], 1 - of_source[REAL:]])
