@@ -64,6 +64,9 @@ def training_set(source, target):
 
 
 NOISY = training_set(with_shortcut(2 * SIGNS, 0), with_shortcut(8 * noise(1), 2))
+# A critic teaches nothing where the two sides do not overlap at all, and its game takes time.
+MOVED = training_set(with_shortcut(SIGNS + 0.3 * noise(4), 0), with_shortcut(2 + 1.5 * noise(1), 2))
+SLOWLY = {"penalty": 5, "critic_width": 8, "epochs": 400, "rate_drops": (0.8,)}
 OFFSET = training_set(with_shortcut(SIGNS, 0), 3 * with_shortcut(SIGNS, 1) + 8)
 # The shortcut is right in three domains, mostly wrong in the fourth, and wrong in the target.
 RIGHT = np.where(np.random.default_rng(3).random(COUNT) < np.array([1, 1, 1, 0.4])[DOMAINS], 1, -1)
@@ -84,8 +87,8 @@ def accuracy(method, training):
         ("mk-mmd", NOISY, "penalty", {}),
         ("jmmd", NOISY, "penalty", {}),
         ("coral", NOISY, "penalty", {}),
-        ("dann", NOISY, "penalty", {"warm_up": 0.1}),
-        ("cdan", NOISY, "penalty", {}),
+        ("dann", MOVED, "penalty", SLOWLY),
+        ("cdan", MOVED, "penalty", SLOWLY),
         ("adabn", OFFSET, "target_share", {"kind": "normed"}),
         ("group-dro", REVERSED, "group_rate", {"group_rate": 0.1}),
         ("irm", REVERSED, "penalty", {"warm_up": 0}),
@@ -116,9 +119,10 @@ def test_adabn_gives_each_layer_the_statistics_of_the_target_as_numpy_finds_them
 
 
 def test_a_warm_up_reads_no_target_and_the_rate_drops_where_it_would_without_one():
-    method = Own(objective="dann", warm_up=0.1)
-    fitted = method.fit(NOISY)
-    assert (len(fitted.losses), fitted.train_windows) == (60, COUNT * (6 + 2 * 54))
+    method = Own(objective="dann", **SLOWLY).changed(epochs=500, warm_up=0.2, rate_drops=(0.84,))
+    fitted = method.fit(MOVED)
+    assert fitted.train_windows == COUNT * (100 + 2 * 400)
+    assert np.isnan(fitted.loss_terms["critic"]).tolist() == [True] * 100 + [False] * 400
     first, second = method.changed(warm_up=0.5, rate_drops=(0.25, 0.75)).phases()
     assert (first.settings["rate_drops"], second.settings["rate_drops"]) == ((0.5,), (0, 0.5))
 
