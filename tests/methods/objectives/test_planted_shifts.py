@@ -1,6 +1,7 @@
 """Each objective, on a user's network, overcomes a shift that defeats it when its weight is 0."""
 
 from dataclasses import replace
+from functools import partial
 
 import numpy as np
 import pytest
@@ -11,6 +12,7 @@ from jaxfault import Domains, Features, InputError, NetworkMethod, TrainingSet
 COUNT = 256
 LABELS, DOMAINS = np.arange(COUNT) % 2, np.arange(COUNT) // 64
 SIGNS = 2.0 * LABELS - 1
+slow = partial(pytest.param, marks=pytest.mark.slow)  # each case compiles a loop of its own
 
 
 class Network(nnx.Module):
@@ -85,14 +87,14 @@ def accuracy(method, training):
     ("objective", "training", "weight", "settings"),
     [
         ("mk-mmd", NOISY, "penalty", {}),
-        ("jmmd", NOISY, "penalty", {}),
-        ("coral", NOISY, "penalty", {}),
+        slow("jmmd", NOISY, "penalty", {}),
+        slow("coral", NOISY, "penalty", {}),
         ("dann", MOVED, "penalty", SLOWLY),
-        ("cdan", MOVED, "penalty", SLOWLY),
+        slow("cdan", MOVED, "penalty", SLOWLY),
         ("adabn", OFFSET, "target_share", {"kind": "normed"}),
-        ("group-dro", REVERSED, "group_rate", {"group_rate": 0.1}),
-        ("irm", REVERSED, "penalty", {"warm_up": 0}),
-        ("mixstyle", RESTYLED, "mix_probability", {"kind": "convolving"}),
+        slow("group-dro", REVERSED, "group_rate", {"group_rate": 0.1}),
+        slow("irm", REVERSED, "penalty", {"warm_up": 0}),
+        slow("mixstyle", RESTYLED, "mix_probability", {"kind": "convolving"}),
     ],
     ids=lambda value: value if isinstance(value, str) else "",
 )
