@@ -42,6 +42,7 @@ def test_a_network_has_its_published_size(request_, length, kernels):
     [
         ("dann", (512,), (100, 400)),
         ("cdan", (777, 3), (1000, 400)),
+        ("dann[network=resnet-18]", (300,), (512, 1024)),
         ("dann[network=udtl,bottleneck=true]", (64, 2), (256, 1024)),
     ],
 )
