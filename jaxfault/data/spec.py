@@ -22,6 +22,8 @@ _DATASET_KEYS = (
     "conditions",
     "ranges",
     "rpm",
+    "label",
+    "classes",
     "bearing",
     "complete",
     "files",
@@ -71,6 +73,10 @@ class DataSpec(Settings):
     """Conditions by name, each from one value of `condition` up to, but without, another."""
     rpm: PositiveFloat | dict[str, PositiveFloat] | None = None
     """The shaft's speed: one for every recording, or one for each condition named."""
+    label: str | Annotated[tuple[str, ...], Field(min_length=1)] = "fault_type"
+    """The column that holds the class; or several, whose values are joined with spaces."""
+    classes: dict[str, Annotated[str, Field(min_length=1)]] = Field(default_factory=dict)
+    """Names for those values. Values with one name make one class."""
     bearing: str | None = None
     complete: bool = Field(False, description="require every bearing in every condition")
     files: tuple[str, ...] = ()

@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from jaxfault.common.errors import InputError, unknown_name
-from jaxfault.engine.fits import Fitted, TrainingSet
+from jaxfault.engine.fits import Domains, Fitted, TrainingSet
 from jaxfault.engine.training import train
 from jaxfault.engine.weights import is_under
 from jaxfault.windows.features import Features
@@ -65,7 +65,9 @@ def _in_phase(method: Any, training: TrainingSet, phase: Phase, so_far: Fitted) 
     if listener := training.on_epoch:
         before = len(so_far.losses)
         training = replace(training, on_epoch=lambda epoch, own: listener(before + epoch, own))
-    return method, method.prepared(replace(training, given=so_far.weights))
+    method.check_domains(Domains(*(len(set(each)) for each in training.domains or [[0]] * 3)))
+    target = training.target if method.trains_on_target() else None
+    return method, method.prepared(replace(training, given=so_far.weights, target=target))
 
 
 def _check_frozen(method: str, frozen: tuple[str, ...], weights: Sequence[str]) -> None:

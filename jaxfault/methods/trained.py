@@ -14,7 +14,7 @@ from pydantic import Field, NonNegativeFloat, PositiveFloat, PositiveInt, model_
 from jaxfault.common.arrays import Floats
 from jaxfault.common.errors import InputError
 from jaxfault.common.stopwatch import stage
-from jaxfault.engine.fits import Fitted, TrainingSet
+from jaxfault.engine.fits import Domains, Fitted, TrainingSet
 from jaxfault.engine.inference import infer
 from jaxfault.engine.learner import Batch, Loss, Schedule
 from jaxfault.engine.lockstep import in_lockstep
@@ -61,7 +61,8 @@ class TrainedMethod(Method):
 
     def phases(self) -> Sequence[Phase]:
         """The stretches of training, each of which goes on from the last one's weights."""
-        return [Phase()]
+        phases: Sequence[Phase] = self.part("objective").phases(self)
+        return phases
 
     def prepared(self, training: TrainingSet) -> TrainingSet:
         """What a phase trains on: the place to set `window_weights`, `given` or other features."""
@@ -73,6 +74,16 @@ class TrainedMethod(Method):
         return adapted
 
     # The rest is how those meet the engine.
+
+    def equipped(self, model: nnx.Module, shape: tuple[int, ...], rngs: nnx.Rngs) -> nnx.Module:
+        """A new network, with any weights that its objective owns."""
+        return self.part("objective").equipped(model, shape, rngs)  # type: ignore[no-any-return]
+
+    def check_domains(self, counts: Domains) -> None:
+        self.part("objective").check_domains(self.name, counts)
+
+    def trains_on_target(self) -> bool:
+        return self.adapts or self.part("objective").trains_on_target
 
     def with_weight_decay(self, optimizer: Any) -> optax.GradientTransformation:
         if not self.weight_decay:
@@ -179,7 +190,7 @@ class NetworkMethod(TrainedMethod):
         """
 
     def build(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> nnx.Module:
-        return self.network(shape, classes, rngs)
+        return self.equipped(self.network(shape, classes, rngs), shape, rngs)
 
 
 def _embed(method: TrainedMethod, model: Any, inputs: Array, key: Array) -> Array:

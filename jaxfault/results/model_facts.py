@@ -21,6 +21,8 @@ class HeldOutEstimate(BaseModel):
 
 class ModelFacts(BaseModel):
     method: str
+    built_in: bool = False
+    """It tells a standard method from a user's of that name. Earlier models had only the latter."""
     version: int = 1
     settings: dict[str, Any]
     sample_rate: float | None

@@ -11,6 +11,7 @@ from jaxfault.common.errors import InputError
 from jaxfault.data.recording import PrecutWindow, Provenance, Recording
 from jaxfault.data.rig import simulate_rig
 from jaxfault.data.spec import DataSpec
+from jaxfault.engine.fits import Domains
 from jaxfault.protocols.held_out import Parted, for_validation
 from jaxfault.protocols.leakage import find_copies, fingerprints
 from jaxfault.protocols.task import Split
@@ -82,6 +83,12 @@ class Corpus:
 
     def classes(self, split: Split) -> tuple[str, ...]:
         return tuple(sorted({self.recordings[index].label for index in split.recordings}))
+
+    def domains(self, split: Split) -> Domains:
+        """How many conditions, machines and bearings it holds."""
+        own = [self.recordings[index] for index in split.recordings]
+        facts = ((r.condition, r.machine, (r.machine, r.bearing)) for r in own)
+        return Domains(*(len(set(column)) for column in zip(*facts, strict=True)))
 
     def for_validation(self, source: Split) -> Parted:
         if source not in self._parted:

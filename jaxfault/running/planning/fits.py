@@ -7,6 +7,7 @@ from jaxfault.common.arrays import Floats
 from jaxfault.engine.fits import Fitted
 from jaxfault.engine.hardware import package_versions
 from jaxfault.methods.base import Method
+from jaxfault.methods.lookup import is_built_in
 from jaxfault.protocols.task import Task
 from jaxfault.results.folder import RunFolder
 from jaxfault.results.model_facts import HeldOutEstimate, ModelFacts
@@ -71,6 +72,7 @@ def kept_facts(corpus: Corpus, method: Method, task: Task) -> ModelFacts:
     why = f"It was kept from a run of {corpus.name}, which has its scores."
     return ModelFacts(
         method=method.name,
+        built_in=is_built_in(type(method)),
         version=method.version,
         settings=method.settings(),
         sample_rate=rate if view.needs_one_rate else None,
