@@ -139,6 +139,10 @@ class _LaterStages:
     def head(self, embedding: Array) -> Any:
         return self.model.head(embedding)
 
+    @property
+    def objective(self) -> Any:
+        return self.model.objective
+
 
 def _through_frozen(method: Pccnn, model: Any, spectra: Array, key: Array) -> Any:
     return model.stages(method.augment(spectra, key), 0, _FROZEN[method.transfer])
