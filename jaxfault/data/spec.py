@@ -133,7 +133,7 @@ class DataSpec(Settings):
     @model_validator(mode="after")
     def _check_has_labels(self) -> Self:
         """Here, so that a suite is refused before the first of its sets is downloaded."""
-        if self.dataset and has_no_labels(self.dataset):
+        if self.dataset and "fault_type" in self.label and has_no_labels(self.dataset):
             raise ValueError(
                 f"{self.dataset} follows bearings until they fail, and its recordings have no "
                 "fault labels to train or score with. `jaxfault data list` shows the sets that do"
