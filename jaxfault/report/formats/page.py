@@ -4,6 +4,7 @@ import base64
 import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
+from dataclasses import replace
 from functools import partial
 from itertools import chain
 from pathlib import Path
@@ -32,7 +33,9 @@ def page(
     runs: Sequence[Run], figures: Path | None = None, task: str | None = None, spread: Spread = map
 ) -> str:
     """`task` is the one whose embeddings are drawn; by default, each suite's first."""
-    drawing = spread(partial(draw_kind, runs, task, figures is not None), KINDS)
+    # Copies, since these are sent off by another thread while the originals read their tables.
+    copies = [replace(run) for run in runs]
+    drawing = spread(partial(draw_kind, copies, task, figures is not None), KINDS)
     suites = combined(runs)
     outlined = list(outline(suites))
     by_subject = zip(*drawing, strict=True)
