@@ -26,10 +26,11 @@ class Stem(Kernel):
         reach = taps.shape[1] + _STRIDE
         length = (windows.shape[1] - reach) // step + 1
         phases = to_phases(jnp.pad(windows, ((0, 0), (0, -windows.shape[1] % step))), step)
-        starts = range(0, -(-reach // step) * batch, batch)
-        patches = jnp.concatenate([phases[:, at : at + length * batch] for at in starts])
+        firsts = enumerate(range(0, reach, step))
+        patches = jnp.concatenate(
+            [phases[: reach - first, n * batch : (n + length) * batch] for n, first in firsts]
+        )
         matrix = jnp.concatenate([jnp.pad(taps, ((0, 0), (n, _STRIDE - n))) for n in (0, _STRIDE)])
-        matrix = jnp.pad(matrix, ((0, 0), (0, len(patches) - reach)))
         left, right = jnp.split(product(matrix, patches), 2)
         return rectified_max(left, right, self.bias[...][:, None])
 

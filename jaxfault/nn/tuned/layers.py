@@ -69,27 +69,38 @@ class BatchNorm(nnx.Module):
         """The gain and offset that normalise `signal`, for the next layer to fold in."""
         mean, variance = self.mean[...], self.var[...]
         if not self.use_running_average:
-            mask, positions = padding_mask(batch), signal.shape[1] // batch
-            mean, variance = _moments(
-                signal, barrier(jnp.tile(mask / (positions * mask.sum()), positions))
-            )
+            mean, variance = _moments(signal, padding_mask(batch))
             self.mean[...] = _MOMENTUM * self.mean[...] + (1 - _MOMENTUM) * mean
             self.var[...] = _MOMENTUM * self.var[...] + (1 - _MOMENTUM) * variance
         gain = self.scale[...] * jax.lax.rsqrt(variance + 1e-5)
         return barrier(gain), barrier(self.bias[...] - mean * gain)
 
 
-@jax.custom_jvp
-def _moments(signal: Array, weights: Array) -> tuple[Array, Array]:
-    mean = (signal * weights[None]).sum(axis=1)
-    return mean, ((signal - mean[:, None]) ** 2 * weights[None]).sum(axis=1)
+@jax.custom_vjp
+def _moments(signal: Array, mask: Array) -> tuple[Array, Array]:
+    # Summed window by window first, the mask costs no pass over the signal.
+    by_window = barrier(signal.reshape(len(signal), -1, len(mask)))
+    weights = mask[None] / (by_window.shape[1] * mask.sum())
+    if by_window.shape[1] == 1:
+        mean = (signal * weights).sum(axis=1)
+        return mean, ((signal - mean[:, None]) ** 2 * weights).sum(axis=1)
+    sums = barrier((by_window.sum(axis=1), (by_window * by_window).sum(axis=1)))
+    mean, square = ((each * weights).sum(axis=1) for each in sums)
+    return mean, jnp.maximum(square - mean * mean, 0)
 
 
-@_moments.defjvp
-def _moments_jvp(primals: Any, tangents: Any) -> Any:
+def _moments_forward(signal: Array, mask: Array) -> Any:
+    mean, variance = _moments(signal, mask)
+    return (mean, variance), (signal, mask, mean)
+
+
+def _moments_backward(saved: Any, cotangents: Any) -> tuple[Array, None]:
     """The variance's path through the mean sums to nothing, and so is not worth a pass."""
-    (signal, weights), (change, _) = primals, tangents
-    mean, variance = _moments(signal, weights)
-    weighted = change * weights[None]
-    sums = weighted.sum(axis=1), 2 * ((signal - mean[:, None]) * weighted).sum(axis=1)
-    return (mean, variance), (barrier(sums[0]), barrier(sums[1]))
+    signal, mask, mean = saved
+    positions = signal.shape[1] // len(mask)
+    weights = barrier(jnp.tile(mask / (positions * mask.sum()), positions))
+    for_mean, for_variance = (each[:, None] for each in barrier(cotangents))
+    return (for_mean + 2 * for_variance * (signal - mean[:, None])) * weights[None], None
+
+
+_moments.defvjp(_moments_forward, _moments_backward)
