@@ -1,4 +1,4 @@
-"""PCCNN (Ma, Cai and Zhao 2021), and TPCCNN: the same network started from a pre-trained one."""
+"""PCCNN (Ma et al. 2021), and TPCCNN: the same network started from a pre-trained one."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass, replace

@@ -3,7 +3,6 @@
 import csv
 import json
 import re
-import shlex
 import subprocess
 import sys
 from pathlib import Path
@@ -11,24 +10,11 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from jaxfault.cli import main
 from tests.manifests import signal_of
+from tests.manual import DOCS, commands_on
 
 ROOT = Path(__file__).parents[2]
 MODEL = ROOT / "tests" / "fixtures" / "format-1.model"
-
-
-@pytest.fixture
-def jaxfault(tmp_path, monkeypatch, capsys, in_process):
-    monkeypatch.chdir(tmp_path)
-
-    def command(*arguments):
-        monkeypatch.setattr(sys, "argv", ["jaxfault", *map(str, arguments)])
-        with pytest.raises(SystemExit) as ended:
-            main()
-        return ended.value.code, *capsys.readouterr()
-
-    return command
 
 
 def rows_of(path):
@@ -119,13 +105,11 @@ def test_inspect_prints_json_and_asks_for_a_rate_it_cannot_know(jaxfault):
 
 
 def test_the_worked_example_runs_as_written(jaxfault):
-    page = (ROOT / "docs" / "your-data.md").read_text(encoding="utf-8")
-    subprocess.run([sys.executable, ROOT / "docs" / "examples" / "make_pump.py"], check=True)
-    blocks = "\n".join(re.findall(r"```sh\n(.*?)```", page, re.DOTALL))
-    commands = re.findall(r"^jaxfault (.*)", blocks.replace("\\\n", ""), re.MULTILINE)
+    subprocess.run([sys.executable, DOCS / "examples" / "make_pump.py"], check=True)
+    commands = commands_on("your-data.md")
     assert len(commands) >= 6
-    for command in commands:
-        status, _, messages = jaxfault(*shlex.split(command))
+    for _, *arguments in commands:
+        status, _, messages = jaxfault(*arguments)
         assert status == 0, messages
     assert [row["prediction"] for row in rows_of("verdicts.csv")] == ["normal", "outer", "unknown"]
     assert [row["prediction"] for row in rows_of("after.csv")] == ["rolling_element"]

@@ -1,4 +1,4 @@
-"""The probability-confidence CNN of Ma, Cai and Zhao (2021), as in the TPCCNN paper's Table 1."""
+"""The probability-confidence CNN of Ma et al. (2021), as in the TPCCNN paper's Table 1."""
 
 from functools import partial
 
