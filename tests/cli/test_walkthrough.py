@@ -6,13 +6,16 @@ from pathlib import Path
 import pytest
 
 from jaxfault import InputError, check_method, load_run
+from jaxfault.running import benchmark
 from tests.manual import code_on, commands_on
 
 PAGE = "walkthrough.md"
-SHORTER = "--epochs", 2, "--seeds", 1, "--only", "S0->S3"  # the last of an option counts
+SHORTER = "--epochs", 2, "--seeds", 1, "--only", "S0->S3"  # these overrule the page's
 
 
-def test_the_walkthrough_leads_to_a_table_of_the_runs_scores(jaxfault):
+def test_the_walkthrough_leads_to_a_table_of_the_runs_scores(jaxfault, monkeypatch):
+    # Drawing three pages would take most of the time, and the report has tests of its own.
+    monkeypatch.setattr(benchmark, "write_page", lambda *_: None)
     Path("steady.py").write_text(code_on(PAGE, "python"))
     check, *commands = commands_on(PAGE)
     assert check[:2] == ["python", "-c"]
@@ -28,12 +31,11 @@ def test_the_walkthrough_leads_to_a_table_of_the_runs_scores(jaxfault):
             Path(file).write_text(results)
         assert status == 0, messages
 
-    assert Path("runs/first/report.html").exists()
     assert {"cross-entropy", "drift"} <= set(load_run("runs/first").losses.term)
     table = Path("accuracy.tex").read_text()
     assert "SIMULATED" in table
     accuracy = load_run("runs/paper").scores.query("metric == 'accuracy'").set_index("method").value
-    for method in "steady[tuned]", "steady[steadiness=0.0]", "svm[tuned]", "cnn[tuned]":
+    for method in "steady[tuned]", "steady[steadiness=0.0]", "svm[tuned]", "forest[tuned]":
         name = method.replace("[", "{[}").replace("]", "{]}")
         (row,) = (line for line in table.splitlines() if line.startswith(f"{name} &"))
         assert f"{100 * accuracy[method]:.2f}" in row
