@@ -19,7 +19,6 @@ from jaxfault.report.figures.drawing import (
 )
 from jaxfault.report.figures.scores import Figures
 from jaxfault.report.study import Study
-from jaxfault.results.metrics import auroc
 
 _MOST_LOSS_CURVES = 48
 _ROC_POINTS = 400
@@ -71,6 +70,8 @@ def _one_line(curves: pd.DataFrame) -> tuple[Floats, Floats]:
 
 
 def _roc_curves(study: Study) -> Figures:
+    from jaxfault.results.metrics import auroc  # it brings JAX, which no other figure needs
+
     field = pyarrow.dataset.field
     origins = {method: study.run.origin(method) for method in study.illustrated}
     predictions = {}
