@@ -36,7 +36,9 @@ class Vote(Decision):
 
     def classify(self, method: Method, fitted: Fitted, embedding: Floats) -> Scores:
         voters, labels = fitted.weights["voters/points"], fitted.weights["voters/labels"]
-        found = nearest(voters, embedding, self.k, self.distance, self.neighbors)
+        # With fewer than k windows of every class, the right one could never win the vote.
+        k = min(self.k, int(np.bincount(labels).max()))
+        found = nearest(voters, embedding, k, self.distance, self.neighbors)
         shares = vote(labels[found.indices], len(fitted.classes))
         recall = {} if found.recall is None else {"neighbor_recall": found.recall}
         return Scores(np.log(np.maximum(shares, 1e-30)), recall)
