@@ -11,7 +11,7 @@ from jaxfault.engine.learner import Batch
 from jaxfault.methods.objectives import discrepancies
 from jaxfault.methods.objectives.coral import Coral
 from jaxfault.methods.pipeline import fit_parts, predict
-from jaxfault.methods.presets import Svm
+from jaxfault.methods.presets import SpectrumKnn, Svm
 from jaxfault.methods.rejectors.confidence import confidence_limits, confidence_novelty
 from jaxfault.methods.rejectors.distance import conformal_threshold
 from jaxfault.windows.features import Features
@@ -114,3 +114,10 @@ def test_the_svm_kept_as_arrays_decides_as_scikit_learns(classes):
     oracle = SVC(break_ties=True).fit(scaled[:200], labels[:200])
     ours = next(predict([method], fitted, Features.of(table[200:]))).top
     np.testing.assert_array_equal(ours, oracle.predict(scaled[200:]))
+
+
+def test_one_window_a_class_is_enough_for_the_vote():
+    windows, everything = np.eye(3, 8, dtype=np.float32), np.ones(3, bool)
+    training = TrainingSet(Features.of(windows), np.arange(3), "abc", 0, everything, everything)
+    (fitted,) = fit_parts([(SpectrumKnn(), training)])
+    assert list(next(predict([SpectrumKnn()], fitted, Features.of(0.9 * windows))).top) == [0, 1, 2]
