@@ -24,11 +24,12 @@ from jaxfault.engine.loop import Loop, State
 from jaxfault.methods.base import Method
 from jaxfault.methods.mistakes import located
 from jaxfault.methods.pipeline import fit_parts, predict
+from jaxfault.methods.rehearsal import rehearsal_set
 from jaxfault.methods.trained import TrainedMethod
 from jaxfault.results.model_file import load_fit, save_fit
 from jaxfault.suites.variants import MethodRequest, methods_named
 from jaxfault.windows.features import Features
-from jaxfault.windows.tiling import evenly, usable_roles, window_starts
+from jaxfault.windows.tiling import evenly, window_starts
 from jaxfault.windows.views import Facts
 
 _WINDOWS_A_CLASS = 10
@@ -91,16 +92,7 @@ def _training_set(method: Method, by_label: dict[str, Recording]) -> TrainingSet
         parts.append(view.features(recording.signal, starts, Facts.of(recording)))
     features = Features.of(np.concatenate(parts))
     labels = np.arange(len(parts)).repeat(_WINDOWS_A_CLASS)
-    nothing, places = np.zeros(len(labels), bool), np.arange(len(labels)) % 2
-    training = TrainingSet(
-        features,
-        labels,
-        tuple(sorted(by_label)),
-        0,
-        *usable_roles(labels, nothing, ~nothing),
-        target=features if method.sees_target() else None,
-        domains=Domains(places, places, places),
-    )
+    training = rehearsal_set(method, features, labels, tuple(sorted(by_label)))
     earlier = method.pretraining()
     return replace(training, pretrained=earlier.fit(training) if earlier else None)
 

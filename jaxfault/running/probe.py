@@ -7,12 +7,11 @@ import psutil
 
 from jaxfault.common.stopwatch import measured
 from jaxfault.engine.device import Compute
-from jaxfault.engine.fits import TrainingSet
 from jaxfault.methods.base import Method
 from jaxfault.methods.pipeline import fit_parts, predict
+from jaxfault.methods.rehearsal import rehearsal_set
 from jaxfault.running.planning.fits import PlannedFit
 from jaxfault.windows.features import Features
-from jaxfault.windows.tiling import usable_roles
 
 _PROBE_WINDOWS = 256
 
@@ -38,13 +37,7 @@ def probe(job: tuple[Method, tuple[int, ...], tuple[str, ...]]) -> Rates:
     """Time fits of one epoch and of three, on random windows, once they are compiled."""
     method, shape, classes = job
     features = Features.of(np.random.default_rng(0).random((_PROBE_WINDOWS, *shape), np.float32))
-    labels, nothing = np.arange(_PROBE_WINDOWS) % len(classes), np.zeros(_PROBE_WINDOWS, bool)
-    roles = usable_roles(labels, nothing, ~nothing)
-    training = TrainingSet(
-        features, labels, classes, 0, *roles, features if method.sees_target() else None
-    )
-    if method.needs_validation():
-        training = replace(training, validation=training.only(np.arange(_PROBE_WINDOWS // 4)))
+    training = rehearsal_set(method, features, np.arange(_PROBE_WINDOWS) % len(classes), classes)
 
     def lasting(method: Method, epochs: int) -> Method:
         return method.changed(epochs=epochs) if "epochs" in method.settings() else method

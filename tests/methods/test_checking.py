@@ -5,6 +5,7 @@ from flax import nnx
 
 from jaxfault import InputError, Method, NetworkMethod, check_method
 from jaxfault.methods.catalog import METHODS, RIVALS
+from jaxfault.running.probe import probe
 
 EXAMPLES = Path(__file__).parents[2] / "docs" / "examples"
 SMALL = {"pccnn": "[window=512]", "pccnn-conformal": "[window=512]"}
@@ -83,3 +84,16 @@ def test_each_mistake_is_found_and_no_other(method, problems):
         check_method(method)
     for line, words in zip(str(caught.value).splitlines(), problems, strict=True):
         assert words in line
+
+
+class Linear(NetworkMethod):
+    name = "linear"
+
+    def network(self, shape, classes, rngs):
+        return Scaled(1, rngs)
+
+
+def test_a_check_and_a_dry_run_supply_the_domains_and_the_validation_that_a_method_needs():
+    method = Linear(objective="irm", warm_up=0, stop_on="validation")
+    assert check_method(method) is None
+    assert probe((method, (512,), ("a", "b", "c", "d"))).testing > 0
