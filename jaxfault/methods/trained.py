@@ -92,7 +92,9 @@ class TrainedMethod(Method):
 
     def validation_loss(self, model: Any, batch: Batch) -> Loss:
         """The plain cross-entropy, so that no penalty decides when a classifier stops."""
-        if not self.part("objective").classifies:
+        # A loss of the method's own may never train a head that decides nothing.
+        idle_head = self.decision != "own" and type(self).loss is not TrainedMethod.loss
+        if not self.part("objective").classifies or (idle_head and not self.trains_on_target()):
             return self.loss(model, batch)
         return cross_entropy(logits_of(model, embedding_of(model, batch.inputs)), batch)
 

@@ -97,3 +97,11 @@ def test_a_check_and_a_dry_run_supply_the_domains_and_the_validation_that_a_meth
     method = Linear(objective="irm", warm_up=0, stop_on="validation")
     assert check_method(method) is None
     assert probe((method, (512,), ("a", "b", "c", "d"))).testing > 0
+
+
+def test_a_head_that_its_own_loss_never_trains_does_not_choose_the_epoch():
+    class SelfSupervised(Linear):
+        def loss(self, model, batch):
+            return 7.0
+
+    assert SelfSupervised(decision="knn").validation_loss(None, None) == 7
