@@ -169,3 +169,9 @@ def test_what_cannot_be_tuned_is_refused_before_anything_is_written(
     with pytest.raises(InputError, match=refusal):
         run(manifest, tmp_path / "run", **asked)
     assert not (tmp_path / "run").exists()
+
+
+def test_a_report_of_the_choices_alone_names_the_chosen_variants(manifest, tmp_path):
+    result = run(manifest, tmp_path, tune=True)
+    report = jaxfault.render_report(result, methods=["turning[tuned]", "turning[oracle]"])
+    assert "turning[turn=0]" in report

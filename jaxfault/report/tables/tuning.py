@@ -26,7 +26,9 @@ def _choices(study: Study, tuned: str, oracle: str) -> Table:
         return [*scores, percent(found.mean if (found := gap(tasks)) else None, "+")]
 
     def settings(choice: Choice) -> str:
-        """Those in which the variants differ."""
+        """Those in which the variants differ; or its name, if the report leaves it out."""
+        if choice.variant not in study.part.methods:
+            return choice.variant
         common, own = (study.part.methods[name].settings for name in (tuned, choice.variant))
         differing = [f"{key}={own[key]}" for key in sorted(own) if own[key] != common.get(key)]
         return ", ".join(differing) or choice.variant
