@@ -4,6 +4,7 @@ from abc import abstractmethod
 from collections.abc import Sequence
 from typing import Any
 
+import jax
 import jax.numpy as jnp
 from jax import Array
 from pydantic import Field, NonNegativeFloat
@@ -71,4 +72,7 @@ class Alignment(Adaptation):
         """How far apart two (batch, width) embeddings lie, without the rows that are padding."""
 
     def terms(self, model: Any, source: Array, target: Array, batch: Batch) -> Losses:
-        return {"discrepancy": self.weight(batch) * self.discrepancy(model, source, target, batch)}
+        # It is a small difference of large products, which bfloat16 or tf32 would round away.
+        with jax.default_matmul_precision("highest"):
+            discrepancy = self.discrepancy(model, source, target, batch)
+        return {"discrepancy": self.weight(batch) * discrepancy}

@@ -10,6 +10,7 @@ from scipy.special import expit, log_softmax, softmax
 from scipy.stats import entropy
 
 from jaxfault import Batch, Domains
+from jaxfault.engine.rewriting.bfloat16 import PRODUCTS, in_bfloat16
 from jaxfault.methods.objectives.mixstyle import mixed_styles
 from jaxfault.methods.parts import part_class
 from jaxfault.nn.critic import coin_tosses
@@ -138,3 +139,11 @@ def test_mixstyle_gives_a_window_statistics_between_its_own_and_another_domains(
     expected += (1 - share) * mean + share * mean[partner]
     mixed = jax.jit(mixed_styles)(signal, partner, jnp.linspace(0, 1, ROWS))
     np.testing.assert_allclose(mixed, expected, atol=1e-5)
+
+
+def test_bfloat16_does_not_round_away_the_distances_between_large_embeddings():
+    objective, model = built("mk-mmd", **SETTINGS)
+    far = jax.tree.map(jnp.asarray, BATCH._replace(inputs=SOURCE + 100, target=TARGET + 100))
+    with jax.default_matmul_precision(PRODUCTS.name):
+        terms = jax.jit(lambda: in_bfloat16(lambda: objective.loss(model, far)))()
+    assert terms["discrepancy"] == pytest.approx(WEIGHT * mmd(joint=False), rel=0.01)
