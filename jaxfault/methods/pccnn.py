@@ -64,7 +64,11 @@ class Pccnn(Preset):
         return [Phase(_STAGES[:2], {"transfer": "head"}), Phase(frozen, gently)]
 
     def pretraining(self) -> Method | None:
-        return None if self.transfer == "scratch" else self.changed(transfer="scratch", draws=2)
+        if self.transfer == "scratch":
+            return None
+        earlier = self.changed(transfer="scratch", draws=2)
+        # Pre-training serves many tasks, and so has no target to adapt to.
+        return earlier.changed(objective="cross-entropy") if self.sees_target() else earlier
 
     def starting_from(self, earlier: Method, way: str) -> Self | None:
         if not (isinstance(earlier, Pccnn) and earlier.network == "pccnn"):

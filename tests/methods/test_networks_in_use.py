@@ -64,3 +64,8 @@ def test_an_encoder_with_nothing_to_tell_apart_is_flagged_as_collapsed():
     assert method.fit(TRAINING).flags == []
     same = method.fit(replace(TRAINING, features=Features.of(np.ones_like(SPECTRA))))
     assert (same.flags, same.notes["live_latents"]) == (["collapsed"], 0)
+
+
+def test_pretraining_has_no_target_and_so_does_not_adapt():
+    plain = Pccnn(transfer="head").pretraining()
+    assert Pccnn(transfer="head", objective="dann").pretraining().settings() == plain.settings()
