@@ -21,6 +21,7 @@ class Forest(Method):
     """scikit-learn grows the trees. They are kept as plain arrays, which are safe to open."""
 
     name = "forest"
+    cpu_only = True
 
     trees: int = Field(100, ge=1, le=10_000)
 
