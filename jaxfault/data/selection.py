@@ -21,8 +21,7 @@ def select_rows(metadata: pd.DataFrame, spec: DataSpec, mend: str) -> pd.DataFra
     `mend` ends the message when something that `spec` names is absent.
     """
     named = [column for table in spec.select for column in table]
-    labelling = [spec.label] if isinstance(spec.label, str) else spec.label
-    for column in [*named, *labelling, spec.condition, spec.bearing]:
+    for column in [*named, *spec.label_columns, spec.condition, spec.bearing]:
         if column is not None and column not in metadata:
             raise InputError(f"{spec.dataset}: {unknown_name('column', column, metadata.columns)}")
 
@@ -35,7 +34,8 @@ def select_rows(metadata: pd.DataFrame, spec: DataSpec, mend: str) -> pd.DataFra
         chosen |= matched
         absent += _unmatched(metadata, matched, table)
     rows = metadata[chosen]
-    labels = [" ".join(row) for row in zip(*(_column(rows, c) for c in labelling), strict=True)]
+    labelling = (_column(rows, column) for column in spec.label_columns)
+    labels = [" ".join(row) for row in zip(*labelling, strict=True)]
     absent += [
         f"the label {value}, which is class {name} (the selection has {_some(labels)})"
         for value, name in spec.classes.items()
@@ -178,7 +178,7 @@ def _check_usable(rows: pd.DataFrame, spec: DataSpec) -> None:
     if UNKNOWN in spec.classes.values():
         raise InputError(f"{spec.dataset}: {UNKNOWN!r} is a verdict, and cannot name a class.")
     if (rows.label == UNKNOWN).any() or (
-        "fault_type" in spec.label and (rows.fault_type == UNKNOWN).any()
+        "fault_type" in spec.label_columns and (rows.fault_type == UNKNOWN).any()
     ):
         raise InputError(
             f"{spec.dataset}: the selection has recordings whose fault is not known. In select, "

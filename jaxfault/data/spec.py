@@ -90,6 +90,10 @@ class DataSpec(Settings):
             return self.machine or split_options(self.manifest)[0].stem
         return self.machine or self.dataset or "rig"
 
+    @property
+    def label_columns(self) -> tuple[str, ...]:
+        return (self.label,) if isinstance(self.label, str) else self.label
+
     def is_among(self, machines: Iterable[str]) -> bool:
         """Whether this is one of those by its name, or a part of one's data set.
 
@@ -133,7 +137,7 @@ class DataSpec(Settings):
     @model_validator(mode="after")
     def _check_has_labels(self) -> Self:
         """Here, so that a suite is refused before the first of its sets is downloaded."""
-        if self.dataset and "fault_type" in self.label and has_no_labels(self.dataset):
+        if self.dataset and "fault_type" in self.label_columns and has_no_labels(self.dataset):
             raise ValueError(
                 f"{self.dataset} follows bearings until they fail, and its recordings have no "
                 "fault labels to train or score with. `jaxfault data list` shows the sets that do"
