@@ -94,8 +94,8 @@ def _sharing_a_table(fits: Iterator[_Fit], common: Any, count: int) -> Iterator[
                 room = min(count * len(own.table), _MOST_PREPARED_BYTES // own.table[0].nbytes)
                 shape = max(room, len(own)), *own.shape[1:]
                 stack, table, filled = [], np.zeros(shape, np.float32), 0
-            rows = np.arange(filled, filled := filled + len(own))
-            table[rows] = own
+            rows = filled + np.arange(len(own))
+            table[rows], filled = own, filled + len(own)
             training = replace(training, features=Features(table, rows))
         stack.append((method, training))
     yield stack

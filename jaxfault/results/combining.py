@@ -57,10 +57,9 @@ class CombinedRun(Run):
 
 def combined(runs: Sequence[Run], methods: Sequence[str] | None = None) -> list[CombinedRun]:
     """One for each set of comparable runs, with all their methods or with these, in this order."""
-    if methods is None and len(done := [r for r in runs if isinstance(r, CombinedRun)]) == len(
-        runs
-    ):
-        return done
+    already = [run for run in runs if isinstance(run, CombinedRun)]
+    if methods is None and len(already) == len(runs):
+        return already
     groups: list[list[Run]] = []
     for run in {run.path.resolve(): run for run in runs}.values():
         fitting = (group for group in groups if not any(mismatch(each, run) for each in group))

@@ -59,7 +59,3 @@ class PairedConv(Kernel):
         opposed = product((first - middle + last) / 2, c - b)
         left, right = product(first, a - c) + opposed, product(last, d - b) - opposed
         return rectified_max(left, right, shared)
-
-
-def rectified_pool(signal: Array, batch: int) -> Array:
-    return rectified_max(*pairs(signal, batch), jnp.zeros((len(signal), 1)))
