@@ -13,18 +13,18 @@ MIXED = [
     "pccnn[window=512,transfer=finetune]",
     "cnn[network=mlcae,objective=coral,decision=svm,rejector=majority,window=256]",
 ]
+# Each takes long to compile, and is made of parts that the usual tests meet in other methods.
+SLOW = {*RIVALS, "cmd", "mddan", "cnn-mmd", "two_heads.py[window=1024]"} - {"forest"}
+EVERY = [
+    *(name + SMALL.get(name, "") for name in METHODS),
+    *MIXED,
+    *(f"{EXAMPLES}/{name}" for name in ("band_mlp.py", "forest.py", "two_heads.py[window=1024]")),
+]
 
 
 @pytest.mark.parametrize(
     "method",
-    [
-        *(name + SMALL.get(name, "") for name in METHODS if name not in RIVALS),
-        "forest",
-        *(pytest.param(name, marks=pytest.mark.slow) for name in RIVALS if name != "forest"),
-        *MIXED,
-        *(f"{EXAMPLES / name}.py" for name in ("band_mlp", "forest")),
-        f"{EXAMPLES}/two_heads.py[window=1024]",
-    ],
+    [pytest.param(each, marks=[pytest.mark.slow] * (Path(each).name in SLOW)) for each in EVERY],
     ids=lambda method: Path(method).name,
 )
 def test_every_built_in_method_and_example_passes(method):

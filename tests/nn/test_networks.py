@@ -73,7 +73,10 @@ def test_mlcae_outputs_and_gradients_equal_the_plain_network(bins, batch, cpu):
     assert_close(ours, outcome(plain)(weights, scaled), 2e-5)
 
 
-@pytest.mark.parametrize(("bins", "frozen"), [(2048, False), (300, False), (300, True)])
+@pytest.mark.parametrize(
+    ("bins", "frozen"),
+    [pytest.param(2048, False, marks=pytest.mark.slow), (300, False), (300, True)],
+)
 def test_pccnn_outputs_gradients_and_statistics_equal_the_plain_network(bins, frozen):
     fast = Blueprint(Pccnn(), (bins,), 3)
     plain = Blueprint(Plain(lambda rngs: PlainPccnn(Backbone.width(bins), 3, rngs)), (bins,), 3)

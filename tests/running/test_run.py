@@ -121,7 +121,8 @@ def test_a_folder_in_use_or_with_someone_elses_files_is_refused(manifest, tmp_pa
     "methods",
     [
         ["mlcae-knn", "random-knn", "spectrum-knn", "svm", "level-only", "cnn", "cnn-mmd"],
-        ["pccnn", "pccnn-conformal", "cmd", "mddan", "mdian", "envelope"],
+        ["pccnn", "pccnn-conformal", "envelope"],
+        pytest.param(["cmd", "mddan", "mdian"], marks=pytest.mark.slow),
     ],
 )
 def test_target_labels_change_no_prediction_and_target_signals_no_source_only_fit(
@@ -176,6 +177,7 @@ def test_paderborn_runs_on_stand_ins_and_is_labelled_simulated(tmp_path):
         )
 
 
+@pytest.mark.slow
 def test_tpccnn_runs_on_ottawa_stand_ins_and_pretrains_once_a_seed(tmp_path, shared_data):
     stand_ins.ottawa_2018(tmp_path / "data", seconds=0.2)
     shutil.copytree(shared_data / "datasets" / "cwru", tmp_path / "data" / "cwru")
@@ -189,7 +191,8 @@ def test_tpccnn_runs_on_ottawa_stand_ins_and_pretrains_once_a_seed(tmp_path, sha
     assert ottawa.recording.str.endswith("-3").all()
 
 
-def test_a_dry_run_counts_fits_and_writes_nothing(manifest, tmp_path):
+def test_a_dry_run_counts_fits_and_writes_nothing(manifest, tmp_path, monkeypatch):
+    monkeypatch.setattr(shutil, "which", lambda tool: tool)  # as if bsdtar were installed
     plan = jaxfault.forecast(manifest, methods="level-only", seeds=3, out=tmp_path / "run")
     assert (len(plan.tasks), plan.fits, plan.downloads) == (2, 2, [])
     assert not (tmp_path / "run").exists()
