@@ -1,6 +1,6 @@
 """The figures for `baseline` in docs/methods.md: fit to some healthy recordings, judge the rest.
 
-Usage: python scripts/healthy_machines.py ../shared/data
+Usage: python scripts/healthy_machines.py DATA, a folder that holds datasets/ and machines/
 """
 
 import sys

@@ -49,3 +49,8 @@ def test_the_check_finds_the_mistake_that_the_walkthrough_names(tmp_path):
     (tmp_path / "steady.py").write_text(careless)
     with pytest.raises(InputError, match="padding changes what it learns"):
         check_method(tmp_path / "steady.py")
+
+
+def test_the_readmes_network_is_a_sound_method(tmp_path):
+    (tmp_path / "mine.py").write_text(code_on("../README.md", "python"))
+    assert check_method(tmp_path / "mine.py") is None
