@@ -7,6 +7,7 @@ import numpy as np
 import pandas as pd
 import pytest
 from scipy.special import softmax
+from sklearn.neighbors import KNeighborsClassifier
 
 import jaxfault
 from jaxfault import InputError
@@ -62,7 +63,7 @@ def test_a_kept_network_gives_the_runs_answers_and_its_saliency(manifest, name):
 
 
 def test_models_that_were_not_kept_are_trained_again_once(manifest):
-    methods = "spectrum-knn[k=1|25]"
+    methods = "spectrum-knn[k=1|9]"
     first = run(manifest, methods, tune=True)
     before = first.scores
     with pytest.raises(InputError, match="again with --keep-models"):
@@ -72,11 +73,15 @@ def test_models_that_were_not_kept_are_trained_again_once(manifest):
     assert [call.fits_trained for call in result.record.invocations] == [2, 1, 0, 0]
     assert result.scores.equals(before)
     (file,) = result.path.glob("fits/*.safetensors")
-    for k in 1, 25:
+    for k in 1, 9:
         model = jaxfault.kept_model(result, f"spectrum-knn[k={k}]")
-        confidences = jaxfault.diagnose(model, inner_fault(manifest)).windows.confidences
-        assert model.method.k == k
-        assert confidences.min() == pytest.approx(1 if k == 1 else 11 / 25)
+        method, fitted = model.method, model.fitted
+        voters, labels = fitted.weights["voters/points"], fitted.weights["voters/labels"]
+        between = (0.52 * voters + 0.48 * np.roll(voters, len(voters) // 3, axis=0)).astype("f")
+        shares = np.exp(method.part("decision").classify(method, fitted, between).logits)
+        expected = KNeighborsClassifier(k).fit(voters, labels).predict_proba(between)
+        np.testing.assert_allclose(shares, expected, atol=1e-6)
+        assert (shares.max(axis=1).min() < 0.99) == (k > 1)
     tuned = jaxfault.kept_model(result, "spectrum-knn[tuned]")
     assert f"spectrum-knn[k={tuned.method.k}]" == result.choices.variant[0]
 
