@@ -79,10 +79,8 @@ def _block(
     blueprint: Blueprint, forward: Forward, weights: Weights, block: Array, plan: Array
 ) -> Array:
     """The first `plan[2]` batches of the block; the rest, being padding, is left as zeros."""
-    key, inputs = (
-        jax.random.wrap_key_data(plan[:2]),
-        block.reshape(-1, _CPU_BATCH, *block.shape[1:]),
-    )
+    key = jax.random.wrap_key_data(plan[:2])
+    inputs = block.reshape(-1, _CPU_BATCH, *block.shape[1:])
 
     @jax.jit  # so that finding its shape does not trace it a second time
     def one(number: Array) -> Array:

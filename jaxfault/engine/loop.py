@@ -159,10 +159,10 @@ class Loop:
                 return losses, gradient
 
             losses, gradient = jax.lax.fori_loop(
-                first := np.int32(0),
+                np.int32(0),
                 np.int32(whole // size),
                 lambda number, total: jax.tree.map(jnp.add, total, of_slice(number)),
-                _zeros_like(of_slice, first),
+                _zeros_like(of_slice, np.int32(0)),
             )
             statistics = state.statistics
         updates, moments = learner.optimizer().update(gradient, state.optimizer, state.parameters)

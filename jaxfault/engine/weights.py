@@ -20,7 +20,7 @@ class Architect(Protocol):
     def build(self, shape: tuple[int, ...], classes: int, rngs: nnx.Rngs) -> nnx.Module: ...
 
 
-def _name(path: tuple[Any, ...]) -> str:
+def name_of(path: tuple[Any, ...]) -> str:
     return "/".join(map(str, path))
 
 
@@ -28,7 +28,7 @@ def weights_of(module: nnx.Module) -> Weights:
     """All of a module's arrays but its random streams, which every step and call is given anew."""
     leaves = nnx.to_flat_state(nnx.state(module))
     return {
-        _name(path): leaf.get_value() if isinstance(leaf, nnx.Variable) else leaf
+        name_of(path): leaf.get_value() if isinstance(leaf, nnx.Variable) else leaf
         for path, leaf in leaves
         if not isinstance(leaf, nnx.RngState)
     }
@@ -63,7 +63,7 @@ class Blueprint:
     def names(self, kind: type = object) -> list[str]:
         """The weights of one kind, such as `nnx.Param`; by default, all."""
         leaves = [each for each in _skeleton(self)[1] if not isinstance(each[1], nnx.RngState)]
-        return [_name(path) for path, leaf in leaves if isinstance(leaf, kind)]
+        return [name_of(path) for path, leaf in leaves if isinstance(leaf, kind)]
 
     def for_inference(self, weights: Mapping[str, Any]) -> Any:
         """The module in evaluation mode. A layer that is not given its weights cannot run."""
@@ -78,7 +78,7 @@ class Blueprint:
         model = self._assembled(weights, key)
         model.train()
         for path, module in nnx.iter_modules(model):
-            if _name(path) in frozen:
+            if name_of(path) in frozen:
                 module.eval()
         return model
 
@@ -86,7 +86,7 @@ class Blueprint:
         graph, leaves = _skeleton(self)
 
         def filled(number: int, path: Any, leaf: Any) -> Any:
-            value = weights.get(_name(path))
+            value = weights.get(name_of(path))
             if isinstance(leaf, nnx.RngKey):
                 value = jax.random.split(jax.random.fold_in(key, number), leaf.shape)
             elif isinstance(leaf, nnx.RngCount):

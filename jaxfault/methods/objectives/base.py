@@ -12,6 +12,7 @@ from jax import Array
 from jaxfault.common.errors import InputError
 from jaxfault.engine.fits import Domains, Fitted, TrainingSet
 from jaxfault.engine.learner import Batch, Loss
+from jaxfault.engine.weights import name_of
 from jaxfault.methods.base import Method
 from jaxfault.methods.parts import Part
 from jaxfault.methods.phases import Phase
@@ -88,7 +89,7 @@ def logits_of(model: Any, embedding: Array) -> Array:
 def layers_of(model: Any, kind: type) -> dict[str, Any]:
     """By their paths, as in the names of weights."""
     layers = nnx.iter_modules(model)
-    return {"/".join(map(str, path)): layer for path, layer in layers if isinstance(layer, kind)}
+    return {name_of(path): layer for path, layer in layers if isinstance(layer, kind)}
 
 
 def _has_two_steps(model: Any) -> bool:

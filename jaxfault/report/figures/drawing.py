@@ -44,7 +44,7 @@ _STYLE: dict[Any, Any] = {
     "svg.hashsalt": "jaxfault",
     "pdf.fonttype": 42,  # journals refuse Type 3
 }
-_UNDATED: dict[str, dict[str, None]] = {
+UNDATED: dict[str, dict[str, None]] = {
     ".png": {},
     ".pdf": {"CreationDate": None},
     ".svg": {"Date": None},
@@ -137,14 +137,14 @@ def add_legend(axes: Axes, handles: Sequence[Any], names: Sequence[str]) -> None
 
 
 def check_picture_name(path: Path) -> None:
-    if path.suffix.lower() not in _UNDATED:
-        raise InputError(f"{path} is no picture's name. End it in {', '.join(_UNDATED)}.")
+    if path.suffix.lower() not in UNDATED:
+        raise InputError(f"{path} is no picture's name. End it in {', '.join(UNDATED)}.")
 
 
 def save_figure(figure: Figure, path: Path) -> None:
     check_picture_name(path)
     with replacing(path) as draft:
-        figure.savefig(draft, metadata=_UNDATED[path.suffix.lower()])
+        figure.savefig(draft, metadata=UNDATED[path.suffix.lower()])
 
 
 def plot_curves(panels: Sequence[Panel], path: Path) -> None:

@@ -80,7 +80,7 @@ def _caption(note: str, subject: Study | Run) -> str:
 
 
 def _image(subject: Study | Run, with_pdf: bool, name: str, figure: "Figure") -> Image:
-    from jaxfault.report.figures.drawing import lay_out
+    from jaxfault.report.figures.drawing import UNDATED, lay_out
 
     if isinstance(subject, Study):
         name = f"{subject.name} {name}"
@@ -89,8 +89,8 @@ def _image(subject: Study | Run, with_pdf: bool, name: str, figure: "Figure") ->
             figure.supxlabel(stamp, x=0.99, ha="right", fontsize=7, color="#666666")
     lay_out(figure)
     svg, pdf = io.BytesIO(), io.BytesIO()
-    figure.savefig(svg, format="svg", metadata={"Date": None, "Creator": None})
+    figure.savefig(svg, format="svg", metadata=UNDATED[".svg"] | {"Creator": None})
     if with_pdf:
-        figure.savefig(pdf, format="pdf", metadata={"CreationDate": None})
+        figure.savefig(pdf, format="pdf", metadata=UNDATED[".pdf"])
     width = round(figure.get_figwidth() * _PIXELS_AN_INCH)
     return Image(name, width, svg.getvalue(), pdf.getvalue())
