@@ -33,6 +33,17 @@ def test_a_small_sweep_of_any_number_draws_its_curve_in_order(tmp_path):
     assert axes.lines[0].get_ydata() == pytest.approx(100 * scores[[*sizes][::-1]].to_numpy())
 
 
+def test_an_axis_of_percents_has_no_tick_beyond_100(tmp_path):
+    methods = {f"mine[bands={n}]": method(2, settings={"bands": n}) for n in (8, 32)}
+    run = made_up_run(tmp_path, part(methods, [task("A", "B")]))
+    run.scores["value"] = 1.0
+    galleries = list(score_galleries(next(studies(run))))
+    (trend,), (seeds,) = first_axes(galleries, "Trends"), first_axes(galleries, "Every seed")
+    assert set(trend.lines[0].get_ydata()) == set(seeds.lines[0].get_xdata()) == {100}
+    for low, high in trend.get_ylim(), seeds.get_xlim():
+        assert low < 100 < high < 100.5
+
+
 def test_each_term_of_a_loss_is_saved_and_drawn_by_name(tmp_path):
     def with_terms(fits):
         fits[0].loss_terms = {"fit": [1.0, 0.1, 0.03], "_a.b": [np.nan, 0.1, 0.02]}
@@ -51,10 +62,20 @@ def test_each_term_of_a_loss_is_saved_and_drawn_by_name(tmp_path):
     assert single.get_legend() is None
 
 
-def test_tsne_shows_the_chosen_tasks_source_and_target_in_13_looks(tmp_path, monkeypatch):
+@pytest.mark.parametrize(
+    ("protocol", "sides"),
+    [
+        ("condition-transfer", ["Source A", "Target C"]),
+        ("machine-transfer", ["Training A", "Test C"]),  # both are of the target machine
+    ],
+)
+def test_tsne_shows_the_chosen_tasks_two_sides_in_13_looks(tmp_path, monkeypatch, protocol, sides):
     monkeypatch.setattr(latent, "_flattened", lambda points: points)
     runs = [
-        made_up_run(tmp_path / name, part({"a": method(1, settings={"kind": name})}, transfers()))
+        made_up_run(
+            tmp_path / name,
+            part({"a": method(1, settings={"kind": name})}, transfers(), protocol=protocol),
+        )
         for name in ("one", "two")
     ]
     for height, run in enumerate(runs):
@@ -66,16 +87,16 @@ def test_tsne_shows_the_chosen_tasks_source_and_target_in_13_looks(tmp_path, mon
         columns = ["part", "method", "trained_on", "task", "label", "condition", "point"]
         (run.path / "embeddings").mkdir()
         pd.DataFrame(rows, columns=columns).to_parquet(run.path / f"embeddings/{0:020}.parquet")
-    study = next(studies(*combined(runs)))
-    (gallery,) = latent.latent_gallery(study, "A->C")
+    study_of = {task.name: study for study in studies(*combined(runs)) for task in study.tasks}
+    (gallery,) = latent.latent_gallery(study_of["A->C"], "A->C")
     for height, (_, figure) in enumerate(gallery.figures):
         by_class, by_side = figure.axes
-        assert legend(by_side) == ["Source A", "Target C"]
+        assert legend(by_side) == sides
         assert [list(line.get_xydata()[0]) for line in by_side.lines] == [[0, height], [2, height]]
         assert len({line.get_color() for line in by_class.lines}) == len(legend(by_class)) == 13
     assert height == 1
     with pytest.raises(InputError, match="no embeddings of B->A"):
-        list(latent.latent_gallery(study, "B->A"))
+        list(latent.latent_gallery(study_of["B->A"], "B->A"))
 
 
 def test_figures_replace_only_their_own_files(tmp_path):

@@ -71,11 +71,13 @@ def _files(run: Run, study: Study, task: TaskRecord) -> Iterator[tuple[str, Path
 
 
 def _figures(study: Study, task: TaskRecord, by_method: dict[str, pd.DataFrame]) -> Figures:
+    # Between machines the source only pre-trains, so every window here is the target's.
+    transfers = task.source != task.target and study.part.protocol != "machine-transfer"
     for method, windows in by_method.items():
         points = np.stack(windows.point.tolist())
         if not np.isfinite(points).all() or len(np.unique(points, axis=0)) < 4:
             continue  # a diverged or collapsed fit, which the table of fits reports
-        figure = _figure(windows, _flattened(points), transfers=task.source != task.target)
+        figure = _figure(windows, _flattened(points), transfers)
         figure.suptitle(with_arrows(f"{study.label(method)} on {task.name}"), fontsize=10)
         yield f"latent {method} {task.name}", figure
 

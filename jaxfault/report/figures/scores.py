@@ -58,6 +58,7 @@ def _trends(study: Study) -> Figures:
         figure, (axes,) = new_figure(7.5, 3.2)
         y_label = f"{METRICS[trend.metric]} (%)"
         draw_panel(axes, Panel(trend.title, trend.axis, y_label, lines, marker="o"))
+        axes.set_ylim(_within_percent(*axes.get_ylim()))
         every = 1 + len(places) // 16
         axes.set_xticks(places[::every], trend.steps[::every])
         yield f"{trend.metric} against {trend.axis}", figure
@@ -88,9 +89,16 @@ def _seed_dots(study: Study) -> Figures:
         add_legend(axes, handles, ["A seed", "Paper"][: len(handles)])
         axes.set_yticks(range(len(rows)), [with_arrows(name) for name, _, _ in rows])
         axes.set(title=title, xlabel=f"{METRICS[metric]} (%)", ylim=(len(rows) - 0.4, -0.6))
+        axes.set_xlim(_within_percent(*axes.get_xlim()))
         axes.ticklabel_format(axis="x", useOffset=False)
         axes.grid(alpha=0.25)
         yield f"seeds {metric}", figure
+
+
+def _within_percent(low: float, high: float) -> tuple[float, float]:
+    """An axis's limits, with no more than a dot's room beyond 0 and 100."""
+    room = 0.04 * (min(high, 100) - max(low, 0))
+    return max(low, -room), min(high, 100 + room)
 
 
 def _heat_maps(study: Study) -> Figures:
