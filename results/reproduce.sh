@@ -11,7 +11,7 @@ declare -A RUNS=(
     [cwru-approx]="cwru --methods mlcae-knn --seeds 8 --neighbors approx"
     [cwru-methods]="cwru --methods $ALL,envelope --seeds 3"
     [cwru-10]="cwru-10 --methods wdcnn,forest,mlcae-knn,pccnn,$ADAPTING --seeds 3 --epochs 100"
-    [cwru-10-udtl]="cwru-10 --methods udtl,dann[network=udtl] --seeds 1 --epochs 100"
+    [cwru-10-udtl]="cwru-10 --methods udtl,dann[network=udtl] --seeds 1 --epochs 150"
     [uestc-unseen-speed]="uestc-unseen-speed"
     [uestc-methods]="uestc --methods $ALL --seeds 3"
     [uestc-10-epochs]="uestc --methods $ALL --seeds 3 --epochs 10"
