@@ -15,6 +15,8 @@ from jaxfault.methods.catalog import PARTS
 class Part(Settings):
     """A network, an objective, a decision or a rejector. Its fields are the method's settings."""
 
+    version: ClassVar[int] = 1
+    """Raised when its results change, so that no method reuses a fit that it made before."""
     after_fitting: ClassVar[tuple[str, ...]] = ()
     """Settings that play no part in fitting: variants that differ only in these share a fit."""
 

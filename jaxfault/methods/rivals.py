@@ -72,6 +72,7 @@ class GroupDro(Wdcnn):
 
 class Irm(Wdcnn):
     name = "irm"
+    version = 2
     objective: str = "irm"
 
 

@@ -9,8 +9,11 @@ from typer.testing import CliRunner
 import jaxfault
 from jaxfault import InputError
 from jaxfault.cli import app
+from jaxfault.methods.lookup import built_in
 from jaxfault.protocols.task import Split
 from jaxfault.report.outline import outline
+from jaxfault.running.planning.corpus import digest
+from jaxfault.running.planning.experiment import method_digest
 from jaxfault.running.planning.preparation import prepare
 from jaxfault.running.request import Request
 from tests.manifests import write_manifest
@@ -92,6 +95,13 @@ def test_a_split_without_a_budget_keeps_the_text_that_saved_fits_are_keyed_by():
     spans = "(Span(recording=0, start=0.0, stop=1.0),)"
     before = f"Split(spans={spans}, balanced=False, few=None, lottery=None, snr_db=None)"
     assert repr(Split.whole([0])) == before
+
+
+@pytest.mark.parametrize(("objective", "is_reused"), [("irm", False), ("coral", True)])
+def test_a_revised_part_alone_changes_the_key_of_saved_fits(objective, is_reused):
+    method = built_in("cnn")(objective=objective)
+    before = digest("cnn", str(method.version), sorted(method.settings().items()))
+    assert (method_digest(method) == before) == is_reused
 
 
 def test_a_suite_names_its_sources_and_targets(manifest):

@@ -77,6 +77,8 @@ class GroupDro(AcrossDomains):
 class Irm(AcrossDomains, Penalised):
     """Arjovsky et al. 2019 (IRMv1): no domain should gain from scaling the logits."""
 
+    version = 2
+
     penalty: NonNegativeFloat = 100.0
     warm_up: float = Field(0.1, ge=0, lt=1)
 
@@ -84,15 +86,14 @@ class Irm(AcrossDomains, Penalised):
         logits = logits_of(model, embedding_of(model, batch.inputs, batch.mask))
         # The derivative of each window's loss by a factor on its logits, where that factor is 1.
         slopes = ((nnx.softmax(logits) - _one_hot(batch, logits)) * logits).sum(axis=1)
-        weights, _ = self.domain_weights(batch)
-        # A mean's square would also hold its variance. Products of different windows do not.
-        products = (weights @ slopes) ** 2 - weights**2 @ slopes**2
-        paired = (weights > 0).sum(axis=1) > 1
-        squares = paired * products / jnp.where(paired, 1 - (weights**2).sum(axis=1), 1)
+        weights, present = self.domain_weights(batch)
+        # The usual unbiased estimate, from products of different windows, needs them independent.
+        # Batch norm ties them together, and a network then drives that estimate far below zero.
+        squares = (weights @ slopes) ** 2
         weight = self.penalty * (self.since_warm_up(batch) >= 0)
         return {
             "cross-entropy": cross_entropy(logits, batch),
-            "invariance": weight * squares.sum() / paired.sum().clip(1),
+            "invariance": weight * squares.mean(where=present),
         }
 
 

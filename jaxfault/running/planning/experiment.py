@@ -20,7 +20,9 @@ from jaxfault.suites.variants import Choice, variants
 
 
 def method_digest(method: Method) -> str:
-    return digest(method.name, code_version(type(method)), sorted(method.settings().items()))
+    settings = method.settings()
+    revised = [part.version for part in method.part_classes(settings) if part.version > 1]
+    return digest(method.name, code_version(type(method)), sorted(settings.items()), *revised)
 
 
 def rivals(methods: Mapping[str, Method]) -> set[str]:

@@ -115,11 +115,21 @@ def test_group_dro_carries_its_weights_from_step_to_step():
         assert step(model, BATCH) == pytest.approx(weights @ by_domain, rel=1e-5)
 
 
-def test_irm_squares_each_domains_slope_without_bias():
+def test_irm_squares_each_domains_slope():
     slopes = (losses(1 + 1e-6) - losses(1 - 1e-6)) / 2e-6
-    products = [np.outer(own, own)[~np.eye(4, dtype=bool)] for own in (slopes[:4], slopes[4:8])]
-    terms = {"cross-entropy": losses().mean(), "invariance": 0.7 * np.mean(products)}
+    squares = [own.mean() ** 2 for own in np.split(slopes, [4, 8])]
+    terms = {"cross-entropy": losses().mean(), "invariance": 0.7 * np.mean(squares)}
     assert loss_of(*built("irm", **SETTINGS)) == pytest.approx(terms, rel=1e-4)
+
+
+def test_irm_gives_no_reward_for_slopes_that_cancel_in_a_batch():
+    """A network with batch norm can arrange that, and would lower its loss without end."""
+    objective, model = built("irm", **SETTINGS)
+    for seed in range(20):
+        inputs = np.float32(np.random.default_rng(seed).normal(size=SOURCE.shape))
+        labels = (inputs @ HEAD).argsort(axis=1)[range(ROWS), np.where(np.arange(ROWS) % 4, 2, 1)]
+        batch = BATCH._replace(inputs=inputs, labels=labels)
+        assert loss_of(objective, model, batch)["invariance"] >= 0
 
 
 def test_mixstyle_gives_a_window_statistics_between_its_own_and_another_domains():
