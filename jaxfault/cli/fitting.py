@@ -10,7 +10,7 @@ from jaxfault.cli import options
 from jaxfault.cli.output import check_free, say, show_table
 from jaxfault.cli.predicting import open_model
 from jaxfault.common.errors import InputError
-from jaxfault.methods.catalog import DEFAULT_METHOD, HEALTHY_ONLY_METHOD
+from jaxfault.methods.catalog import DEFAULT_METHOD, DEFAULT_TRANSFER, HEALTHY_ONLY_METHOD
 
 ModelOut = Annotated[Path, typer.Option(metavar="MODEL", help="The model file to write.")]
 
@@ -26,7 +26,7 @@ def fit(
     ] = None,
     transfer: Annotated[
         Literal["head", "dense", "finetune"] | None,
-        typer.Option(help="With --from. [default: finetune]"),
+        typer.Option(help=f"With --from. [default: {DEFAULT_TRANSFER}]"),
     ] = None,
     seed: options.Seed = 0,
     epochs: options.Epochs = None,
@@ -47,7 +47,7 @@ def fit(
             source,
             method,
             start=start,
-            transfer=transfer or "finetune",
+            transfer=transfer,
             seed=seed,
             epochs=epochs,
             data=data,

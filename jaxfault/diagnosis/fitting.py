@@ -9,7 +9,7 @@ from jaxfault.diagnosis.model import Model, load_model
 from jaxfault.diagnosis.training import train_model
 from jaxfault.engine.device import Compute
 from jaxfault.methods.base import Method
-from jaxfault.methods.catalog import DEFAULT_METHOD, HEALTHY_ONLY_METHOD
+from jaxfault.methods.catalog import DEFAULT_METHOD, DEFAULT_TRANSFER, HEALTHY_ONLY_METHOD
 from jaxfault.protocols.folds import grouped_by
 from jaxfault.running.observer import Observer
 from jaxfault.running.planning.corpus import Sources, load_corpus
@@ -22,7 +22,7 @@ def fit(
     method: MethodRequest | None = None,
     *,
     start: Model | str | Path | None = None,
-    transfer: str = "finetune",
+    transfer: str | None = None,
     seed: int = 0,
     epochs: int | None = None,
     data: str | Path | None = None,
@@ -38,7 +38,8 @@ def fit(
         method: A name such as "svm[window=512]", a method file, a class or an instance. The
             default depends on whether the recordings are of several classes, or all healthy.
         start: A model to transfer to this source.
-        transfer: With `start`, which layers learn: "head", "dense" or "finetune".
+        transfer: With `start`, which layers learn: "head", "dense" or "finetune". The default is
+            the method's own setting of that name, or else "dense".
         seed: Another seed gives another model.
         epochs: At most this many, for a method that trains a network.
         data: The folder of public sets.
@@ -71,7 +72,8 @@ def fit(
                     "A transfer setting needs a model to start from. Give one with --from."
                 )
             return built
-        if transferred := built.starting_from(earlier.method, transfer):
+        own = built.settings().get("transfer") if built.pretraining() else None
+        if transferred := built.starting_from(earlier.method, transfer or own or DEFAULT_TRANSFER):
             return transferred
         raise InputError(
             f"A model of {earlier.method.name} cannot be transferred to {built.name}. Both must "

@@ -3,6 +3,7 @@ import subprocess
 import sys
 from dataclasses import replace
 from pathlib import Path
+from unittest.mock import patch
 
 import numpy as np
 import pytest
@@ -118,7 +119,11 @@ def test_a_pccnn_moves_to_another_machine_with_its_convolutions(models, tmp_path
         models["pccnn[window=512]"],
         write_manifest(tmp_path, ["normal", "rolling_element"], seconds=4),
     )
-    moved = jaxfault.fit(other, start=old, transfer="dense", epochs=2)
+    moved = jaxfault.fit(other, start=old, epochs=2)
+    assert moved.method.transfer == "dense"  # the one way that still finds unknown faults
+    with patch("jaxfault.diagnosis.fitting.train_model") as train:
+        jaxfault.fit(other, "pccnn[transfer=head]", start=old)
+    assert train.call_args.args[1].transfer == "head"
     assert diagnose(moved, fresh("rolling_element")).prediction == "rolling_element"
     name = "backbone/conv2/kernel"
     np.testing.assert_array_equal(moved.fitted.weights[name], old.fitted.weights[name])
