@@ -28,9 +28,6 @@ declare -A RUNS=(
     [cwru-self-learning]="cwru-self-learning"
     [cwru-unseen-bearing]="cwru-unseen-bearing"
     [cross-machine]="cross-machine"
-    [envelope-cwru]="cwru --methods envelope"
-    [envelope-unseen-bearing]="cwru-unseen-bearing --methods envelope"
-    [envelope-cross-machine]="cross-machine --methods envelope"
 )
 
 for name in ${@:-${!RUNS[@]}}; do
