@@ -49,7 +49,7 @@ DEFAULT_METHOD = "mlcae-knn"
 HEALTHY_ONLY_METHOD = "baseline"
 """The default where all recordings are of one class."""
 DEFAULT_TRANSFER = "dense"
-"""Dense layers that were trained on another machine let most unknown faults pass."""
+"""Dense layers that were trained on another machine can let most unknown faults pass."""
 PROFILED = {"mlcae-knn": (1024, 4096), "pccnn": (4096, 1024)}
 """What `jaxfault profile` times: each method at its paper's window, and at another."""
 
