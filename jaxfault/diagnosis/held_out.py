@@ -4,7 +4,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, replace
 from statistics import fmean
 
+from jaxfault.common.errors import InputError
 from jaxfault.data.recording import Recording
+from jaxfault.methods.base import Method
 from jaxfault.protocols.folds import BLOCKS_OF_ROWS, cross_validate, units_of
 from jaxfault.protocols.leakage import check_leakage, copy_across
 from jaxfault.protocols.task import Task
@@ -12,7 +14,6 @@ from jaxfault.results.model_facts import HeldOutEstimate
 from jaxfault.results.record import FitRecord
 from jaxfault.running.planning.corpus import Corpus
 from jaxfault.windows.tiling import why_no_window
-from jaxfault.windows.views import View
 
 _FOLDS = 3
 # By the unit that a class is split by, the least telling first.
@@ -48,7 +49,7 @@ class Folds:
         )
 
 
-def folds_of(corpus: Corpus, view: View, balanced: bool) -> Folds:
+def folds_of(corpus: Corpus, method: Method, balanced: bool) -> Folds:
     """Each class is split by the largest unit that it has two of; a lone class, by recording."""
     recordings = corpus.recordings
     if len({recording.label for recording in recordings}) == 1:
@@ -60,7 +61,7 @@ def folds_of(corpus: Corpus, view: View, balanced: bool) -> Folds:
         )
         for t in cross_validate(recordings, _FOLDS)
     ]
-    if obstacle := next(filter(None, (_obstacle(task, corpus, view) for task in tasks)), ""):
+    if obstacle := next(filter(None, (_obstacle(task, corpus, method) for task in tasks)), ""):
         return Folds(obstacle=obstacle)
     return Folds(tasks, _subject(recordings, all(r.bearing for r in corpus.recordings)))
 
@@ -70,10 +71,14 @@ def _by_condition(recordings: Sequence[Recording]) -> list[Recording]:
     return [replace(r, name=f"{r.condition}/{r.name}") for r in recordings]
 
 
-def _obstacle(task: Task, corpus: Corpus, view: View) -> str:
+def _obstacle(task: Task, corpus: Corpus, method: Method) -> str:
     if not task.test.spans or corpus.classes(task.train) != corpus.classes(task.test):
         return "The classes share their bearings in a way that leaves some fold without a class."
-    seen = corpus.seen_by(view)
+    try:
+        method.check_domains(corpus.domains(task.train))
+    except InputError:
+        return f"Holding some recordings out would leave {method.name} one domain to learn from."
+    seen = corpus.seen_by(view := method.view())
     lacks = (why_no_window(seen[index], view, *ends) for index, *ends in task.test.spans)
     return next(filter(None, lacks), "") or copy_across(task, corpus.recordings, corpus.copies)
 

@@ -50,7 +50,7 @@ def train_model(
     if inherited is None:
         folds = Folds(obstacle="The model that it starts from does not say what it has trained on.")
     elif set(inherited).isdisjoint(chain.from_iterable(checksums)):
-        folds = folds_of(corpus, view, balanced)
+        folds = folds_of(corpus, method, balanced)
     else:
         folds = Folds(obstacle="The model that it starts from has trained on these recordings.")
     plan.add_tasks(corpus, {method.name: method}, folds.tasks, [seed])

@@ -114,6 +114,13 @@ def test_an_unknown_fault_is_learnt_and_the_old_ones_kept(models, manifest, tmp_
         jaxfault.learn(grown, new, manifest)
 
 
+def test_two_conditions_give_a_model_across_domains_but_no_estimate(manifest):
+    model = jaxfault.fit(manifest, "cnn[objective=group-dro]", epochs=10)
+    assert diagnose(model, fresh("outer")).prediction == "outer"
+    assert not model.facts.estimate.scores
+    assert "one domain" in model.facts.estimate.split
+
+
 def test_a_pccnn_moves_to_another_machine_with_its_convolutions(models, tmp_path):
     old, other = (
         models["pccnn[window=512]"],
